@@ -1,0 +1,1 @@
+"""SQL generation. It needs no connection, and imports neither pandas nor a driver."""
