@@ -33,13 +33,14 @@ class Dialect:
             return f"IDENTIFIER({self.literal(quoted)})"
         return quoted
 
-    def table(self, name: str) -> str:
+    def table(self, name: str, *, ending: str = "") -> str:
         """Quote a dotted table name. A part that holds a dot is given in backticks or double quotes.
 
         >>> HIVE.table('risk."loans.old"')
         '`risk`.`loans.old`'
         """
-        return ".".join(self.identifier(part) for part in table_parts(name))
+        *place, last = table_parts(name)
+        return ".".join(map(self.identifier, [*place, last + ending]))
 
     def literal(self, value: Literal) -> str:
         r"""Write a value so that the engine reads back exactly that value.
@@ -79,6 +80,8 @@ HIVE = Dialect(
         "explode": "{0}\nLATERAL VIEW explode({1}) exploded AS {2}",
         "posexplode": "{0}\nLATERAL VIEW posexplode({1}) exploded AS {2}, {3}",
         "count_up": "{0}\nLATERAL VIEW posexplode(split(space({1} - 1), ' ')) counted AS {2}, blank",
+        "spread": "explode({0})",
+        "record": "named_struct('psi', {0}, 'share', {1}, 'bin', {2}, 'rate', {3}, 'reference_rate', {4})",
         "item": "{0}[{1}]",
         "split": "split({0}, {1})",
         "quotient": "({0} DIV {1})",
@@ -97,6 +100,9 @@ HIVE = Dialect(
         "year": "trunc({0}, 'YY')",
         # One reducer sorts, as for ORDER BY, which strict mode would refuse without a LIMIT.
         "sorted": "DISTRIBUTE BY 'all'\nSORT BY {0}",
+        "create": "CREATE TABLE {0} ({1}) COMMENT {2} STORED AS PARQUET",
+        "overwrite": "INSERT OVERWRITE TABLE {0} SELECT * FROM {1}",
+        "rename": "ALTER TABLE {0} RENAME TO {1}",
     },
 )
 
@@ -119,6 +125,8 @@ DUCKDB = Dialect(
         "explode": "(SELECT *, unnest({1}) AS {2} FROM {0}) AS exploded",
         "posexplode": "(SELECT *, unnest(range({4})) AS {2}, unnest({1}) AS {3} FROM {0}) AS exploded",
         "count_up": "(SELECT *, unnest(range({1})) AS {2} FROM {0}) AS counted",
+        "spread": "unnest({0})",
+        "record": "struct_pack(psi := {0}, share := {1}, bin := {2}, rate := {3}, reference_rate := {4})",
         "item": "({0})[{1} + 1]",
         "split": "string_split({0}, {1})",
         "quotient": "({0} // {1})",
@@ -133,6 +141,9 @@ DUCKDB = Dialect(
         "day": "{0}",
         **{grain: f"CAST(date_trunc('{grain}', {{0}}) AS DATE)" for grain in ("week", "month", "quarter", "year")},
         "sorted": "ORDER BY {0}",
+        "create": "BEGIN; CREATE TABLE {0} ({1}); COMMENT ON TABLE {0} IS {2}; COMMIT",
+        "overwrite": "BEGIN; DELETE FROM {0}; INSERT INTO {0} SELECT * FROM {1}; COMMIT",
+        "rename": "ALTER TABLE {0} RENAME TO {2}",
     },
 )
 

@@ -1,0 +1,1 @@
+"""Fitting bins from a profile, in pure Python."""

@@ -1,0 +1,159 @@
+"""Conditions that choose periods: on labels, and on the raw column so that partitions are pruned."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from psi_sql.errors import SpecError
+from psi_sql.periods import ISO_DAY, Scheme, Span, first_day
+from psi_sql.sql.dialects import Dialect
+from psi_sql.sql.render import expression
+from psi_sql.sql.scan import Scan
+
+ANY_PERIOD = "period IS NOT NULL"
+_PLACEHOLDER = re.compile(r"\$[{\[].*[}\]]|\{\{.*\}\}")
+_SORTABLE = re.compile(r"%Y([-/.]?%m([-/.]?%d)?)?")
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Which counts are the baseline: those that meet a condition, or the period with a given rank."""
+
+    condition: str | None = None
+    rank: int | None = None
+    direction: str = "ASC"
+    is_training: bool = False
+
+
+TRAINING = Baseline("period IS NULL", is_training=True)
+MOVING = {"first": Baseline(rank=1), "latest-complete": Baseline(rank=2, direction="DESC")}
+
+
+def in_span(span: Span | None, scheme: Scheme, dialect: Dialect) -> str:
+    """Return a condition on the label `period`."""
+    if span is None:
+        return ANY_PERIOD
+    if scheme.spelling == "number":
+        return (
+            f"CAST(period AS DOUBLE) BETWEEN {dialect.literal(float(span.low))} AND {dialect.literal(float(span.high))}"
+        )
+    low, high = dialect.literal(span.low), dialect.literal(span.high)
+    return f"period = {low}" if low == high else f"period BETWEEN {low} AND {high}"
+
+
+def has_key(scan: Scan, keys: Sequence[str]) -> str:
+    """Return a condition for the rows whose period column holds one of these values."""
+    wanted = [int(key) for key in keys] if scan.key_column.kind == "integer" else keys
+    return expression("periods", "has_key", scan.dialect, scan=scan, wanted=wanted)
+
+
+def in_days(scan: Scan, ranges: Sequence[tuple[date, date]]) -> str:
+    """Return a condition for the rows within any of these inclusive ranges of days."""
+    bounds = [
+        (_key(scan, start), _key(scan, min(end, date.max - timedelta(1)) + timedelta(1))) for start, end in ranges
+    ]
+    return _in_ranges(scan, bounds)
+
+
+def _in_ranges(scan: Scan, bounds: Sequence[tuple[str, str]]) -> str:
+    return expression("periods", "in_ranges", scan.dialect, scan=scan, ranges=bounds)
+
+
+def _key_format(scan: Scan) -> str:
+    return re.split("[ T]", scan.scheme.spelling or ISO_DAY)[0]
+
+
+def _key(scan: Scan, day: date) -> str:
+    text = day.strftime(_key_format(scan).replace("%Y", f"{day.year:04}"))
+    if scan.scheme.spelling is None:  # '2024-02' is a bound both for months and for days.
+        text = text.removesuffix("-01")
+    return scan.dialect.literal(text)
+
+
+def is_scheduled(periods: str) -> bool:
+    return _PLACEHOLDER.search(periods) is not None
+
+
+class Window:
+    """What `--periods` reads and shows when no connection can list the partitions."""
+
+    def __init__(self, scan: Scan, periods: str, *, look_back: bool) -> None:
+        self.scan = scan
+        self.ends = scan.scheme.ends(periods)
+        self.periods = periods
+        self.look_back = look_back
+        if is_scheduled(periods) and not (scan.scheme.grain and self.can_prune):
+            raise SpecError(
+                "A placeholder in --periods needs dates that sort, and their grain. "
+                "Set --grain, or a --period-format such as %Y%m%d."
+            )
+
+    @property
+    def can_prune(self) -> bool:
+        return self.scan.scheme.format is not None and _SORTABLE.fullmatch(_key_format(self.scan)) is not None
+
+    @property
+    def shown(self) -> str:
+        if not is_scheduled(self.periods):
+            return in_span(self.scan.scheme.span(self.periods, option="periods"), self.scan.scheme, self.scan.dialect)
+        low, high = self._label(self.ends[0], 0), self._label(self.ends[-1], 1)
+        return f"period = {low}" if low == high else f"period BETWEEN {low} AND {high}"
+
+    def condition(self, baseline: str | None) -> str | None:
+        """Return the filter for the periods and their references, or None if the raw values cannot be compared."""
+        if not self.can_prune:
+            return None
+        bounds = [(self._start(self.ends[0], self.look_back), self._stop(self.ends[-1]))]
+        if baseline:
+            ends = self.scan.scheme.ends(baseline)
+            bounds.append((self._start(ends[0], False), self._stop(ends[-1])))
+        return _in_ranges(self.scan, bounds)
+
+    def exactly(self) -> str:
+        """Return the filter for these periods alone, in whatever way the column is spelled."""
+        if condition := self.condition(None):
+            return condition
+        span = self.scan.scheme.span(self.periods, option="baseline")
+        days = [self.scan.scheme.days(end, "baseline") for end in self.ends] if self.scan.scheme.format else None
+        low, high = (str(days[0][0]), str(days[-1][1])) if days else (span.low, span.high)
+        return expression("periods", "between", self.scan.dialect, scan=self.scan, low=low, high=high)
+
+    def _label(self, end: str, side: int) -> str:
+        if is_scheduled(end):
+            return self._scheduled("scheduled_label", end)
+        span = self.scan.scheme.span(end, option="periods")
+        return self.scan.dialect.literal(span.high if side else span.low)
+
+    def _start(self, end: str, look_back: bool) -> str:
+        if is_scheduled(end):
+            return self._scheduled_key(end, -look_back)
+        scheme = self.scan.scheme
+        start = scheme.days(end, "periods")[0]
+        if look_back:  # Periods of unknown grain are days only if they are named as days.
+            start = first_day(start - timedelta(1), scheme.grain or ("day" if len(end) > 7 else "month"))
+        return _key(self.scan, start)
+
+    def _stop(self, end: str) -> str:
+        if is_scheduled(end):
+            return self._scheduled_key(end, 1)
+        return _key(self.scan, min(self.scan.scheme.days(end, "periods")[1], date.max - timedelta(1)) + timedelta(1))
+
+    def _scheduled_key(self, end: str, move: int) -> str:
+        pattern = _key_format(self.scan)
+        if self.scan.scheme.spelling is None and self.scan.scheme.grain not in ("day", "week"):
+            pattern = "%Y-%m"
+        if self.scan.dialect.name != "duckdb":
+            pattern = pattern.replace("%Y", "yyyy").replace("%m", "MM").replace("%d", "dd")
+        return self._scheduled("scheduled_key", end, move=move, pattern=pattern)
+
+    def _scheduled(self, macro: str, placeholder: str, **inputs: object) -> str:
+        """The placeholder is the one text that stays unescaped, for the scheduler to find."""
+        if not _PLACEHOLDER.fullmatch(placeholder):
+            raise SpecError(
+                f"periods has {placeholder!r}. Give a placeholder alone, such as ${{bizdate}} or {{{{ ds }}}}."
+            )
+        scan = self.scan
+        return expression(
+            "periods", macro, scan.dialect, placeholder=f"'{placeholder}'", grain=scan.scheme.grain, **inputs
+        )

@@ -1,0 +1,70 @@
+"""One fixture runs a test on DuckDB, on real Hive, and on real Spark with and without ANSI mode."""
+
+import pytest
+import servers
+from engines import Engine
+from hypothesis import settings
+
+from psi_sql.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
+settings.load_profile("seeded")
+
+ENGINES = {
+    "duckdb": None,
+    "hive": "",
+    "spark": "?spark.sql.ansi.enabled=true",
+    "spark-lenient": "?spark.sql.ansi.enabled=false",
+}
+
+
+@pytest.fixture(scope="session")
+def engines(tmp_path_factory):
+    """Return a function that connects to an engine by name, once."""
+    opened = {}
+
+    def connect(name):
+        if name not in opened:
+            folder = tmp_path_factory.mktemp(name)
+            dialect = name.partition("-")[0]
+            url = f"duckdb:///{folder}/test.db" if name == "duckdb" else servers.url(dialect) + ENGINES[name]
+            opened[name] = Engine(dialect, url, folder)
+        return opened[name]
+
+    yield connect
+    for each in opened.values():
+        each.runner.close()
+
+
+@pytest.fixture(scope="session", params=ENGINES)
+def engine(request, engines):
+    return engines(request.param)
+
+
+@pytest.fixture(scope="session", params=["duckdb", "hive", "spark"])
+def dialect_engine(request, engines):
+    """Each dialect once, for slow tests in which ANSI mode plays no part."""
+    return engines(request.param)
+
+
+@pytest.fixture(scope="session", params=["hive", "spark"])
+def warehouse(request, engines):
+    return engines(request.param)
+
+
+@pytest.fixture(scope="session")
+def duck(engines):
+    return engines("duckdb")
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Run the command line in an empty folder, and return its exit code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def run(*arguments):
+        code = main([str(argument) for argument in arguments])
+        return code, *capsys.readouterr()
+
+    return run
