@@ -1,0 +1,47 @@
+"""How statuses and bins look, in every kind of report. A status has a mark and a shape as well as a colour."""
+
+from typing import NamedTuple
+
+from psi_sql.bins import Bins
+
+FONT = 'system-ui, "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif'
+INK, MUTED, RULE, ACCENT, REFERENCE = "#1b2430", "#5b6675", "#e2e6eb", "#24599e", "#b4bcc7"
+THIN, THIN_MARK = "#c25400", "▼"
+
+
+class Look(NamedTuple):
+    mark: str
+    ink: str
+    fill: str
+    symbol: str
+
+
+LOOKS = {  # Worst first.
+    "shifted": Look("!!", "#a11414", "#f8c4bf", "triangle-up"),
+    "watch": Look("!", "#855000", "#fde7ac", "diamond"),
+    "inconclusive": Look("?", "#4c3f99", "#e5e1f7", "x"),
+    "stable": Look("", "#1f6140", "#e9f5ed", "circle"),
+    "baseline": Look("b", MUTED, "#f0f2f5", "circle-open"),
+    "no_reference": Look("", MUTED, "#ffffff", "circle-open"),
+}
+RANKS = {status: rank for rank, status in enumerate(LOOKS)}
+MOVED = ("shifted", "watch")
+
+_LIGHT, _DARK = (205, 225, 243), (16, 52, 105)
+_CATEGORIES = ("#4477aa", "#66ccee", "#228833", "#ccbb44", "#aa3377", "#44aa99", "#332288", "#ee99aa", "#997700")
+_OTHER, _MISSING = "#ee7733", "#444b55"
+
+
+def bin_colours(bins: Bins) -> list[str]:
+    """Numbers run from light to dark. Categories and special values have hues of their own."""
+    ramp = [] if bins.feature.groups else [_blend(n / max(bins.ordinary - 1, 1)) for n in range(bins.ordinary)]
+    hues = [_CATEGORIES[(n + 2 * bool(ramp)) % len(_CATEGORIES)] for n in range(bins.other - len(ramp))]
+    return [*ramp, *hues, _OTHER, _MISSING]
+
+
+def _blend(depth: float) -> str:
+    return "#" + "".join(f"{round(a + (b - a) * depth):02x}" for a, b in zip(_LIGHT, _DARK, strict=True))
+
+
+def psi_text(psi: float | None, *, digits: int = 3) -> str:
+    return "–" if psi is None else f"{psi:.{digits}f}"
