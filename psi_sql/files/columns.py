@@ -11,14 +11,15 @@ from enum import Enum, auto
 
 from psi_sql.errors import DataError
 from psi_sql.files.request import Request
-from psi_sql.files.spelling import MISSING, MISSING_NUMBER, Shape, one_of, plain_sql, shape_sql, text_sql
+from psi_sql.files.spelling import MISSING, MISSING_NUMBER, PLAIN, Shape, one_of, plain_sql, shape_sql, text_sql
 from psi_sql.sql.dialects import DUCKDB
 
 EXACT_BELOW = 2**53
 NEARLY_ALL = 0.9
+MOST_ALTERED = 64  # Beyond this many columns, one copy of the table is quicker than a statement for each.
 NUMBERS = (Shape.WHOLE, Shape.POINT, Shape.COMMA, Shape.EITHER_POINT, Shape.EITHER_COMMA, Shape.NEUTRAL)
 MARKS = {Shape.POINT: ".", Shape.COMMA: ","}
-PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+SHORT_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 CLEAR_POINT = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)[0-9]+\.")
 
 
@@ -47,6 +48,8 @@ class Survey:
     counts: dict[Shape, int] = field(default_factory=dict)
     examples: dict[Shape, str] = field(default_factory=dict)
     percents: int = 0
+    plain: bool = True
+    ascii_only: bool = True
 
     @property
     def numbers(self) -> int:
@@ -84,12 +87,14 @@ def load(cells: Cells, request: Request) -> None:
             casts[name] = "BOOLEAN"
         elif survey.is_numeric and (commas := _comma_shapes(name, survey, marks, cells.points, request)) is not None:
             _remark(name, survey, request)
-            respelled[name] = plain_sql(DUCKDB.identifier(name), commas=commas)
+            if not survey.plain or Shape.EITHER_POINT in commas:
+                cell = DUCKDB.identifier(name)
+                respelled[name] = plain_sql(cell, survey.counts, commas=commas, wide=not survey.ascii_only)
             if not survey.words:
                 numbers.append(name)
     _rewrite(respelled, request)
     casts |= _number_types(numbers, request)
-    _rewrite({name: f"TRY_CAST({DUCKDB.identifier(name)} AS {kind})" for name, kind in casts.items()}, request)
+    _cast(casts, request)
 
 
 def _plain_at_first(cells: Cells) -> dict[str, bool]:
@@ -97,7 +102,7 @@ def _plain_at_first(cells: Cells) -> dict[str, bool]:
     quick = {}
     for name, sample in cells.samples.items():
         values = set(sample).difference(MISSING, MISSING_NUMBER)
-        if values and name not in cells.texts and all(map(PLAIN.fullmatch, values)):
+        if values and name not in cells.texts and all(map(SHORT_NUMBER.fullmatch, values)):
             pointed = any(map(CLEAR_POINT.match, values))
             if pointed or not any("." in value for value in values):
                 quick[name] = pointed
@@ -105,18 +110,19 @@ def _plain_at_first(cells: Cells) -> dict[str, bool]:
 
 
 def _store(cells: Cells, quick: Mapping[str, bool], request: Request) -> None:
+    trust_points = cells.points is not Points.UNKNOWN and any(quick.values())
     columns = []
     for name in cells.samples:
         cell = DUCKDB.identifier(name)
+        value = text_sql(cell)
         if name in quick:
             # A cast alone would accept 007 and 1_2, and take a late 1.234 for a decimal on no evidence.
-            plain = f"{cell} >= '-' AND ({cell} < '00' OR {cell} >= '1' AND {cell} < ':') AND NOT contains({cell}, '_')"
-            if not quick[name] and not (cells.points is not Points.UNKNOWN and any(quick.values())):
-                plain += f" AND NOT contains({cell}, '.')"
-            value = f"""CASE WHEN {plain} THEN coalesce(TRY_CAST({cell} AS DOUBLE), 'NaN')
-                WHEN NOT {one_of(cell, (*MISSING, *MISSING_NUMBER))} THEN 'NaN' END"""
-        else:
-            value = text_sql(cell)
+            odd = f"{cell} < '-' OR {cell} BETWEEN '00' AND '0:' OR contains({cell}, '_')"
+            if not (quick[name] or trust_points):
+                odd += f" OR contains({cell}, '.')"
+            value = f"""CASE WHEN {odd} THEN 'NaN'::DOUBLE ELSE coalesce(
+                CASE WHEN {cell} < ':' THEN TRY_CAST({cell} AS DOUBLE) END,
+                CASE WHEN NOT {one_of(cell, (*MISSING, *MISSING_NUMBER))} THEN 'NaN'::DOUBLE END) END"""
         columns.append(f"{value} AS {cell}")
     request.run(f"CREATE OR REPLACE TEMP TABLE {request.table} AS SELECT {', '.join(columns)} FROM ({cells.sql})")
 
@@ -141,25 +147,38 @@ def _survey(names: list[str], request: Request) -> dict[str, Survey]:
     surveys = {name: Survey() for name in names}
     if names:
         rows = request.run(f"""
-            SELECT place, {shape_sql("cell")} AS shape, count(*), min(cell), count_if(contains(cell, '%'))
-            FROM {_stacked(names, request)} GROUP BY ALL""")
-        for place, shape, count, example, percents in rows:
+            SELECT
+              place,
+              {shape_sql("cell")} AS shape,
+              sum(cells),
+              min(cell),
+              sum(cells * contains(cell, '%')::INTEGER),
+              bool_and(regexp_full_match(cell, '{PLAIN}')),
+              bool_and(strlen(cell) = length(cell))
+            FROM (SELECT place, cell, count(*) AS cells FROM {_stacked(names, request)} GROUP BY ALL)
+            GROUP BY ALL""")
+        for place, shape, count, example, percents, plain, ascii_only in rows:
             survey = surveys[names[int(place)]]
             survey.counts[Shape(shape)], survey.examples[Shape(shape)] = count, example
-            survey.percents += percents if shape in NUMBERS else 0
+            survey.plain &= plain or shape == Shape.WORD
+            if shape in NUMBERS:
+                survey.percents += percents
+                survey.ascii_only &= ascii_only
     return surveys
 
 
 def _comma_shapes(name: str, survey: Survey, marks: set[str], points: Points, request: Request) -> list[Shape] | None:
     """Return the shapes whose decimal mark is a comma, or None for an unused column that nothing settles.
 
-    The option decides, then the column's other values, then the file's other columns, which showed `marks`.
+    The column's other values decide, then the option, then the file's other columns, which showed `marks`.
     """
     commas = [Shape.COMMA]
     for shape in (Shape.EITHER_POINT, Shape.EITHER_COMMA):
         if shape not in survey.counts:
             continue
-        evidence = {request.decimal} if request.decimal else survey.marks or marks
+        evidence = survey.marks or marks
+        if request.decimal and len(survey.marks) != 1:
+            evidence = {request.decimal}
         if shape is Shape.EITHER_POINT and "," not in survey.marks:
             if points is Points.DECIMAL:
                 evidence = {"."}
@@ -217,3 +236,12 @@ def _rewrite(values: Mapping[str, str], request: Request) -> None:
         request.run(
             f"CREATE OR REPLACE TEMP TABLE {request.table} AS SELECT * REPLACE ({changes}) FROM {request.table}"
         )
+
+
+def _cast(types: Mapping[str, str], request: Request) -> None:
+    casts = {name: f"TRY_CAST({DUCKDB.identifier(name)} AS {kind})" for name, kind in types.items()}
+    if len(casts) > MOST_ALTERED:
+        _rewrite(casts, request)
+        return
+    for name, cast in casts.items():
+        request.run(f"ALTER TABLE {request.table} ALTER {DUCKDB.identifier(name)} TYPE {types[name]} USING {cast}")

@@ -79,15 +79,16 @@ def _in_place(path: Path, start: list[str], delimiter: str, points: Points) -> P
     if layout is None or layout.left_out or layout.first_line != 1 + any(layout.header):
         return None
     width, named = len(layout.header), any(layout.header)
-    if width == 1 or (named and len(head) > 1 and head[1][0] != 2) or _may_have_footer(path, delimiter, width):
+    sample = [row for _, row in head[named:] if len(row) >= width]
+    if width == 1 or not sample or _may_have_footer(path, delimiter, width):
         return None
     call = read_csv(path, width, delimiter=delimiter, quote="" if delimiter == HIVE else '"', header=named)
-    odd = f"coalesce({', '.join(f'c{place}' for place in range(width))}, '') < '!' AND "
-    odd += f"trim(concat({', '.join(f'c{place}' for place in range(width))})) = ''"
+    cells = ", ".join(f"c{place}" for place in range(width))
+    odd = f"coalesce({cells}, '') < '!' AND trim(concat({cells})) = ''"  # The first test spares most rows the second.
     if named:
-        odd += "".join([" OR true", *(f" AND c{p} = {DUCKDB.literal(cell)}" for p, cell in enumerate(head[0][1][:2]))])
+        odd += f" OR c0 = {DUCKDB.literal(head[0][1][0])} AND c1 = {DUCKDB.literal(head[0][1][1])}"
     sql = f"FROM {call} WHERE CASE WHEN {odd} THEN error('An empty row or a second header') ELSE true END"
-    return Part(sql, layout.header, [row for _, row in head[named:] if len(row) >= width], points)
+    return Part(sql, layout.header, sample, points)
 
 
 def _may_have_footer(path: Path, delimiter: str, width: int) -> bool:

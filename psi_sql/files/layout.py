@@ -14,6 +14,7 @@ Line = tuple[int, Row]  # A row, after the number of the line that it starts on.
 
 FIGURE = re.compile(r"[\W_]*\d[\d\W_]*(?:[eE][-+]?\d+)?")  # A number or a date, however it is punctuated.
 RULE = re.compile(r"[-+=]{3,}|```\w*|\x1a")  # A border, a code fence or DOS's end-of-file mark.
+DASHES = re.compile(r"[-–—:]+")
 TOTAL = re.compile(r"(?:grand |sub-?)?totals?\W*|(?:sum|summe|gesamt|合计|总计|合計|總計|小计)\W*", re.IGNORECASE)
 SENTENCE = re.compile(r"[^\W\d].*(?:: |：)|(?:\S+ +){2}\S|\(\d+ rows?\)")
 NO_VALUE = frozenset((*MISSING, *MISSING_NUMBER))
@@ -56,7 +57,8 @@ def find_layout(head: Sequence[Line]) -> Layout | None:
         start -= 1  # What looked like a title is the only header there is.
     header, left_out, last = rows[start], lines[:start], start
     below = rows[start + 1 :]
-    if below and below[0] != header and _is_wordy(below[0], figures, below[1:], least=2):
+    dashes = len(header) > 1 and below and DASHES.fullmatch("".join(below[0]))
+    if dashes or (below and below[0] != header and _is_wordy(below[0], figures, below[1:], least=2)):
         last += 1
         left_out.append(lines[last])  # Units, or the names again in another language.
     width = max(_length(row) for row in rows[start:] if len(row) <= len(header))
@@ -81,7 +83,7 @@ def data_rows(lines: Iterable[Line], layout: Layout, source: str, warn: Callable
     header = list(layout.header) if any(layout.header) and width > 1 else None
     held: list[Line] = []  # Rows that are data only if more data follows.
     labels: set[str] = set()
-    repeats = 0
+    repeats, empty, empty_inside = 0, 0, 0
     for number, row in lines:
         if number < layout.first_line:
             continue
@@ -89,6 +91,7 @@ def data_rows(lines: Iterable[Line], layout: Layout, source: str, warn: Callable
         if (not first or len(row) == 1) and is_blank(row):
             if width == 1 and not first:
                 held.append((number, [""]))  # This is how a file of one column spells a missing value.
+            empty += len(row) > 1
             continue
         if header and first == header[0] and [cell.strip(PADDING) for cell in row[:width]] == header:
             repeats += 1
@@ -99,6 +102,7 @@ def data_rows(lines: Iterable[Line], layout: Layout, source: str, warn: Callable
                 labels.update(text for text in filled(line[1])[:1] if TOTAL.fullmatch(text))
                 yield _fitted(line, width, source)
             held.clear()
+            empty_inside = empty
             yield row if len(row) == width else _fitted((number, row), width, source)
     footer = []
     for line in held:
@@ -113,7 +117,9 @@ def data_rows(lines: Iterable[Line], layout: Layout, source: str, warn: Callable
     if footer:
         warn(f"Left out below the data in {source}: {_quoted(footer)}.")
     if repeats:
-        warn(f"Left out of {source}: {repeats:,} more of its header row.")
+        warn(f"Left out of {source}: {repeats:,} row{'s' * (repeats != 1)} repeating the header.")
+    if empty_inside:
+        warn(f"Left out of {source}: {empty_inside:,} row{'s' * (empty_inside != 1)} with every cell empty.")
 
 
 def _fitted(line: Line, width: int, source: str) -> Row:

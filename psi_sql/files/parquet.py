@@ -54,20 +54,23 @@ def _schemas(files: list[DataFile], paths: str, request: Request) -> dict[str, d
             ) GROUP BY shape ORDER BY 1""")
         examples = [example for (example,) in rows]
     schemas = {}
+    spellings: dict[str, str] = {}  # DuckDB matches names in any letter case.
     for example in examples:
         call = f"read_parquet({DUCKDB.literal(literal_pattern(Path(example)))}, hive_partitioning = false)"
-        schemas[example] = {row[0].lower(): row[1] for row in request.run(f"DESCRIBE FROM {call}")}
+        rows = request.run(f"DESCRIBE FROM {call}")
+        schemas[example] = {spellings.setdefault(name.lower(), name): kind for name, kind, *_ in rows}
     return schemas
 
 
 def _partitioning(files: list[DataFile], schemas: dict[str, dict[str, str]], request: Request) -> list[str]:
     keys = files[0].partition
-    if all(key.lower() in schema for key in keys for schema in schemas.values()):
+    stored = [{column.lower() for column in schema} for schema in schemas.values()]
+    if all(key.lower() in columns for key in keys for columns in stored):
         return ["hive_partitioning = false"]
     partitions = [partition_of(file.path.parent.parts) for file in files]  # DuckDB reads the whole path.
     types = []
     for key in partitions[0]:
-        if key not in keys and any(key.lower() in schema for schema in schemas.values()) and request.wanted(key):
+        if key not in keys and any(key.lower() in columns for columns in stored) and request.wanted(key):
             raise DataError(f"A folder '{key}=…' above {request.path} would replace the column {key!r}. Rename it.")
         number = is_whole(partition[key] for partition in partitions) and not request.keeps_text(key)
         types.append(f"{DUCKDB.literal(key)}: '{'BIGINT' if number else 'VARCHAR'}'")

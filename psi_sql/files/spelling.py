@@ -1,10 +1,12 @@
 """How numbers and missing values are spelled, as patterns that Python and DuckDB read alike."""
 
+import re
+from collections.abc import Collection
 from enum import StrEnum
 
 from psi_sql.sql.dialects import DUCKDB
 
-PADDING = " \t\r\n\u00a0\u202f\u3000\ufeff"
+PADDING = " \t\r\n\u00a0\u202f\u3000\ufeff\0"
 
 MISSING = ("", "\\N", "NULL", "null", "Null", "NaN", "nan", "NAN", "NaT", "<NA>", "#N/A")
 # Any of these may be a real category, so it is missing only among numbers or booleans.
@@ -55,52 +57,60 @@ PATTERNS = {
     Shape.NEUTRAL: f"[-+]?(?:[0-9]+[.]?{_EXPONENT}?|[Ii]nf(?:inity)?|INF)",
 }
 _WIDE, _NARROW = "０１２３４５６７８９．，－＋", "0123456789.,-+"
+PLAIN = "-?[0-9]+(?:[.][0-9]+)?"
 
 
 def one_of(value: str, texts: tuple[str, ...]) -> str:
-    # DuckDB would plan a long IN list as a join, one for each column.
-    return f"list_contains([{', '.join(map(DUCKDB.literal, texts))}], {value})"
+    """Return SQL for `value IN texts`, in a form that DuckDB plans quickly for each of a thousand columns."""
+    return f"regexp_full_match({value}, {DUCKDB.literal('|'.join(map(_escaped, texts)))})"
 
 
 def text_sql(cell: str) -> str:
-    """Return SQL for a cell without padding, with accents in one form, and NULL if it is missing in any column."""
-    # Most cells need none of this, and `trim` is slow. Printable ASCII at both ends rules padding out.
-    bare = f"CASE WHEN regexp_full_match({cell}, '[!-~](?:[ -~]*[!-~])?') THEN {cell} ELSE "
-    bare += f"nfc_normalize(trim({cell}, {DUCKDB.literal(PADDING)} || chr(0))) END"
-    return f"CASE WHEN NOT {one_of(bare, MISSING)} THEN {bare} END"
+    """Return SQL for a cell without padding, with one form of accent and space, and NULL if it is missing."""
+    spaced = f"regexp_replace({cell}, '{_SPACE}', ' ', 'g')"
+    bare = f"nfc_normalize(trim({spaced}, {DUCKDB.literal(PADDING)}))"
+    # Most cells are bare ASCII that starts unlike any missing value, and they skip the slow functions.
+    starts = "".join(sorted({_escaped(text[0]) for text in MISSING if text}))
+    usual = DUCKDB.literal(f"[^[:^graph:]{starts}](?:[ -~]*[!-~])?")
+    return f"CASE WHEN regexp_full_match({cell}, {usual}) THEN {cell} WHEN NOT {one_of(bare, MISSING)} THEN {bare} END"
 
 
 def shape_sql(value: str) -> str:
     """Return SQL for the `Shape` of a value that `text_sql` gave."""
-    patterns = " ".join(
-        f"WHEN regexp_full_match({_narrow(value)}, {DUCKDB.literal(pattern)}) THEN '{shape}'"
-        for shape, pattern in PATTERNS.items()
-    )
+    narrow = f"CASE WHEN strlen({value}) = length({value}) THEN {value} ELSE {_narrow(value)} END"
+    patterns = " ".join(f"WHEN {_has_shape(narrow, shape)} THEN '{shape}'" for shape in PATTERNS)
     return f"""CASE
         WHEN regexp_full_match({value}, '0|-?[1-9][0-9]*') THEN '{Shape.WHOLE}'
+        WHEN regexp_full_match({value}, '-?(?:0|[1-9][0-9]*)[.](?:[0-9]{{1,2}}|[0-9]{{4,}})') THEN '{Shape.POINT}'
         WHEN {one_of(value, MISSING_NUMBER)} THEN '{Shape.MISSING}'
         WHEN lower({value}) IN ('true', 'false') THEN '{Shape.BOOLEAN}'
         WHEN NOT regexp_matches({value}, '[0-9０-９]|^[-+]?(?i:inf)') THEN '{Shape.WORD}'
         {patterns} ELSE '{Shape.WORD}' END"""
 
 
-def plain_sql(value: str, *, commas: list[Shape]) -> str:
-    """Return SQL that respells a number as `-1234.5` and leaves a word alone. `commas` have a decimal comma."""
-    narrow = _narrow(value)
-    digits = f"regexp_replace({narrow}, '^[^0-9.,]+|[^0-9.,eE+-]|-[^0-9]*$', '', 'g')"
-    sign = f"CASE WHEN regexp_matches({narrow}, '^[^0-9]*[-−(]|-[^0-9]*$') THEN '-' ELSE '' END"
-    by_comma = " ".join(
-        f"WHEN '{shape}' THEN {sign} || replace(replace({digits}, '.', ''), ',', '.')" for shape in commas
-    )
-    plain = "-?[0-9]+" if Shape.EITHER_POINT in commas else "-?[0-9]+(?:[.][0-9]+)?"
-    return f"""CASE WHEN regexp_full_match({value}, '{plain}') THEN {value} ELSE
-        list_transform([{shape_sql(value)}], lambda shape: CASE shape
-          WHEN '{Shape.MISSING}' THEN NULL
-          WHEN '{Shape.WORD}' THEN {value} WHEN '{Shape.BOOLEAN}' THEN {value} WHEN '{Shape.NEUTRAL}' THEN {narrow}
-          {by_comma} ELSE {sign} || replace({digits}, ',', '') END)[1] END"""
+def plain_sql(value: str, shapes: Collection[Shape], *, commas: Collection[Shape], wide: bool) -> str:
+    """Return SQL that respells a number as `-1234.5` and leaves a word alone.
+
+    The column holds only `shapes`, of which `commas` have a decimal comma. `wide` allows for full-width digits.
+    """
+    number = _narrow(value) if wide else value
+    sign = f"CASE WHEN regexp_matches({number}, '^[^0-9]*[-−(]|-[^0-9]*$') THEN '-' ELSE '' END"
+    digits = f"regexp_replace({number}, '^[^0-9.,]+|[^0-9.,eE+-]|-[^0-9]*$', '', 'g')"
+    branches = [f"WHEN {one_of(value, MISSING_NUMBER)} THEN NULL"]
+    for shape in filter(shapes.__contains__, PATTERNS):
+        marked = f"translate({digits}, ',.', '.')" if shape in commas else f"replace({digits}, ',', '')"
+        plain = number if shape is Shape.NEUTRAL else f"{sign} || {marked}"
+        branches.append(f"WHEN {_has_shape(number, shape)} THEN {plain}")
+    return f"CASE {' '.join(branches)} ELSE {value} END"
+
+
+def _has_shape(value: str, shape: Shape) -> str:
+    return f"regexp_full_match({value}, {DUCKDB.literal(PATTERNS[shape])})"
 
 
 def _narrow(value: str) -> str:
-    return (
-        f"CASE WHEN strlen({value}) = length({value}) THEN {value} ELSE translate({value}, '{_WIDE}', '{_NARROW}') END"
-    )
+    return f"translate({value}, '{_WIDE}', '{_NARROW}')"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\.?]", r"\\\g<0>", text)

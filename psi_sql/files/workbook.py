@@ -19,7 +19,8 @@ def read_workbook(path: Path, source: str, request: Request) -> Part | None:
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
             ]
-            sheets = (sheet for sheet in map(book.get_sheet_by_name, names) if sheet.start is not None)
+            loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            sheets = (sheet for sheet in loaded if sheet.start is not None)
             if (sheet := next(sheets, None)) is None:
                 return None
             if others := [other.name for other in sheets]:
