@@ -321,13 +321,13 @@ def test_json_lines_take_keys_and_types_from_every_row(reader):
 def test_workbook_gives_values_whatever_their_format(reader):
     with xlsxwriter.Workbook(reader.path("a.xlsx"), {"default_date_format": "d/m/yy"}) as book:
         book.add_worksheet("Empty")
+        book.add_worksheet("Notes").write(0, 0, "Read me")
         sheet = book.add_worksheet("Loans")
         sheet.write_row(1, 1, ["Loans by day"])
         sheet.write_row(3, 1, ["day", "month", "rate", "code", "bad"])
         sheet.write_row(4, 1, [date(2024, 1, 31), 202401, 1.234, "007", True])
         sheet.write_row(5, 1, [datetime(2024, 2, 1, 9, 30), 202402, 5.678, 12, False])
         sheet.write_row(6, 1, ["Total", None, 6.912])
-        book.add_worksheet("Notes").write(0, 0, "None")
     assert reader.open("a.xlsx", as_text=["month"]) == {
         "day": ["2024-01-31", "2024-02-01 09:30:00"],
         "month": ["202401", "202402"],
@@ -337,6 +337,23 @@ def test_workbook_gives_values_whatever_their_format(reader):
     }
     sheets, title, total = reader.warnings
     assert ("'Notes'" in sheets, "line 2 'Loans by day'" in title, "line 7 'Total" in total) == (True, True, True)
+
+
+def test_workbook_text_cells_may_be_ambiguous_but_number_cells_never(reader):
+    with xlsxwriter.Workbook(reader.path("a.xlsx")) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["rate", "income"])
+        sheet.write_row(1, 0, [1.234, "23.500"])
+    with pytest.raises(DataError, match=r"'income'.*--decimal"):
+        reader.open("a.xlsx")
+    assert reader.open("a.xlsx", decimal=",") == {"rate": [1.234], "income": [23500]}
+
+
+def test_json_strings_with_decimal_commas_put_points_in_doubt(reader):
+    content = '{"rate": "7,5", "income": "23.500"}\r{"rate": "8", "income": "900"}\r'
+    with pytest.raises(DataError, match=r"'income'.*--decimal"):
+        reader.text(content, "a.jsonl")
+    assert reader.open("a.jsonl", decimal=",") == {"rate": [7.5, 8], "income": [23500, 900]}
 
 
 def test_parquet_is_a_bare_call_that_works_anywhere(reader):

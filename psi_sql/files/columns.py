@@ -26,9 +26,10 @@ CLEAR_POINT = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)[0-9]+\.")
 class Points(Enum):
     """What a format implies about `1.234`."""
 
-    DECIMAL = auto()  # A program wrote it: JSON, a workbook's number cells, Hive's text files.
+    DECIMAL = auto()  # A program wrote it: JSON, or Hive's text files.
     LIKELY_DECIMAL = auto()  # Commas separate the fields.
     UNKNOWN = auto()
+    TYPED = auto()  # A person typed it into a workbook, whose number cells say nothing about their habits.
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ def load(cells: Cells, request: Request) -> None:
 
     surveys = _survey([name for name in cells.samples if name not in quick and name not in cells.texts], request)
     marks = {mark for survey in surveys.values() for mark in survey.marks} | ({"."} if any(quick.values()) else set())
+    if cells.points is Points.TYPED:
+        marks.discard(".")
     respelled, numbers = {}, []
     for name, survey in surveys.items():
         if survey.counts.keys() - {Shape.MISSING} == {Shape.BOOLEAN}:
@@ -110,7 +113,7 @@ def _plain_at_first(cells: Cells) -> dict[str, bool]:
 
 
 def _store(cells: Cells, quick: Mapping[str, bool], request: Request) -> None:
-    trust_points = cells.points is not Points.UNKNOWN and any(quick.values())
+    trust_points = cells.points in (Points.DECIMAL, Points.LIKELY_DECIMAL) and any(quick.values())
     columns = []
     for name in cells.samples:
         cell = DUCKDB.identifier(name)
@@ -180,9 +183,9 @@ def _comma_shapes(name: str, survey: Survey, marks: set[str], points: Points, re
         if request.decimal and len(survey.marks) != 1:
             evidence = {request.decimal}
         if shape is Shape.EITHER_POINT and "," not in survey.marks:
-            if points is Points.DECIMAL:
+            if points is Points.DECIMAL and "," not in marks:
                 evidence = {"."}
-            elif points is Points.LIKELY_DECIMAL and not request.decimal:
+            elif points in (Points.DECIMAL, Points.LIKELY_DECIMAL) and not request.decimal:
                 evidence = evidence | {"."}
         if len(evidence) != 1:
             if not request.wanted(name):

@@ -71,9 +71,10 @@ def _as_utf8(file: DataFile, request: Request) -> Path:
     if codecs.lookup(request.encoding).name == "utf-8" and not file.gzipped and file.format is Format.DELIMITED:
         return file.path
     copy = request.scratch_file()
+    newline = None if file.format is Format.JSON else ""  # A line break in CSV may be part of a value.
     with (
         _decoding(_source(file, request), request),
-        (gzip.open if file.gzipped else open)(file.path, "rt", encoding=request.encoding, newline="") as stream,
+        (gzip.open if file.gzipped else open)(file.path, "rt", encoding=request.encoding, newline=newline) as stream,
         copy.open("w", encoding="utf-8", newline="") as target,
     ):
         target.write(stream.read(1).removeprefix("\ufeff"))

@@ -1,4 +1,4 @@
-"""Read the first sheet of a workbook that holds anything."""
+"""Read the largest visible sheet of a workbook."""
 
 from datetime import datetime, time
 from pathlib import Path
@@ -20,17 +20,18 @@ def read_workbook(path: Path, source: str, request: Request) -> Part | None:
                 if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
             ]
             loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-            sheets = (sheet for sheet in loaded if sheet.start is not None)
-            if (sheet := next(sheets, None)) is None:
+            sheets = [sheet for sheet in loaded if sheet.start is not None]
+            if not sheets:
                 return None
-            if others := [other.name for other in sheets]:
+            sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+            if others := [other.name for other in sheets if other is not sheet]:
                 request.warnings.append(
                     f"Read sheet {sheet.name!r} of {source}, and left out {listing(map(repr, others))}."
                 )
     except CalamineError as error:
         raise DataError(f"Cannot open {source} as a workbook: {error}. Save it again as xlsx or CSV.") from error
     rows = ([_text(cell) for cell in row] for row in sheet.iter_rows())
-    return tidy(enumerate(rows, start=1), source, Points.DECIMAL, request)
+    return tidy(enumerate(rows, start=1), source, Points.TYPED, request)
 
 
 def _text(cell: object) -> str:
@@ -41,6 +42,8 @@ def _text(cell: object) -> str:
     """
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63:
         return str(int(cell))
+    if isinstance(cell, float) and 1 < abs(cell) < 1000 and len(str(cell).partition(".")[2]) == 3:
+        return f"{cell}0"  # Only a text cell such as 1.234 could mean thousands.
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
     return str(cell)
