@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 
 MONTHS = [f"2024-{month:02}" for month in range(1, 13)]
@@ -46,4 +47,24 @@ def parquet(folder: Path, rows: int, features: int, *, first_month: int | None =
             for index, size in enumerate(sizes):
                 writer.write_table(month_table(index, size, features), row_group_size=200_000)
         draft.rename(path)
+    return path
+
+
+def varied(folder: Path, rows: int) -> Path:
+    """Write 30 features with a day, a branch, an employer and an outcome, shuffled, as Parquet and as CSV."""
+    path = folder / f"varied_{rows}.parquet"
+    if not path.exists():
+        rng = np.random.default_rng(rows)
+        table = pa.concat_tables(month_table(index, rows // 12, 30) for index in range(12)).take(rng.permutation(rows))
+        day = np.datetime64("2024-01-01") + rng.integers(0, 365, rows)
+        extras = {
+            "day": day,
+            "branch": rng.integers(0, 50, rows),
+            "employer": np.char.add("firm ", rng.integers(0, int(rows * 0.8), rows).astype(str)),
+            "bad": (rng.random(rows) < 0.1 + 0.05 * np.tanh(table["f001"].to_numpy())).astype(np.int8),
+        }
+        for name, values in extras.items():
+            table = table.append_column(name, pa.array(values))
+        pyarrow.csv.write_csv(table, path.with_suffix(".csv"))
+        pq.write_table(table, path, row_group_size=200_000)
     return path

@@ -4,10 +4,10 @@ import hashlib
 import json
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, get_args
 
 from psi_sql.errors import SpecError
-from psi_sql.spec import Feature, Spec
+from psi_sql.spec import Feature, Method, Spec
 from psi_sql.values import Value, as_text
 
 OTHER, MISSING = "(other)", "(missing)"
@@ -50,7 +50,7 @@ class Bins:
     @property
     def blind_bins(self) -> list[int]:
         """The bins that hide movement if they hold nearly all rows: (other), and fitted intervals of many values."""
-        if self.feature.cuts is None or self.feature.fitted_by not in ("quantile", "width", "chimerge"):
+        if self.feature.cuts is None or self.feature.fitted_by not in get_args(Method):
             return [self.other]
         return [*(n for n in range(self.ordinary) if n not in (self.feature.heavy_bins or [])), self.other]
 

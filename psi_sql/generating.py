@@ -37,7 +37,7 @@ def generate(session: Session, spec: Spec, dialect: str | None, stage: str, peri
     job = Job(session, spec, train=train, sparing=True)
     spec = job.fit_to_keep() if is_open else job.fit()
     if is_file and target is DUCKDB:
-        table = _readable_elsewhere(job)
+        table, spec = _readable_elsewhere(job), spec.but(**job.conditions)
     offline = Offline(spec, target, table, trusts_types=connected or target is DUCKDB)
     return offline.pipeline(stage, periods, is_split=is_split).sql(stage)
 
@@ -52,7 +52,7 @@ def over_rates(spec: Spec, table: str, dialect: str | None, stage: str, periods:
 def _readable_elsewhere(job: Job) -> str:
     """Return SQL that reads the file in any DuckDB, having checked that it gives the rows that `run` reads."""
     source = job.source
-    if not source.table.strip('"').startswith("file_"):
+    if source.table.startswith("read_parquet("):
         return source.table
     types = source.runner.columns(source.table)
     casts = ", ".join(

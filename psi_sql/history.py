@@ -14,7 +14,7 @@ from psi_sql.sql.dialects import DIALECTS, table_parts
 from psi_sql.sql.filters import MOVING
 from psi_sql.sql.layout import COUNT_COLUMNS, RESULT_COLUMNS, Layout
 from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts, training_counts
-from psi_sql.stored import COMMITTED, StoredCounts, is_ours, mark
+from psi_sql.stored import COMMITTED, StoredCounts, is_ours, mark, refresh
 from psi_sql.timeline import Plan
 
 
@@ -30,6 +30,8 @@ class Table:
         self.exists = comment is not None
         if comment is not None and not is_ours(comment, role, self.title):
             raise DataError(f"{self.title} exists, and psi_sql did not create it for {role}. Choose another --into.")
+        if self.exists:
+            refresh(self.source)
 
     @property
     def source(self) -> Source:
@@ -93,9 +95,10 @@ class History:
             drafted = self._draft_counts(labels)
             if stored and not replaces:
                 _refuse_fewer_rows(stored, drafted, labels)
+            shown = job.timeline.named(periods, option="periods") if periods else labels
             named = job.spec.baseline if "baseline" in job.spec.comparisons else None
             plan = drafted.timeline.plan_for(
-                labels, drafted.timeline.baseline(named) if named else [], previous="previous" in job.spec.comparisons
+                shown, drafted.timeline.baseline(named) if named else [], previous="previous" in job.spec.comparisons
             )
             counts = drafted.fetch(plan.needed)
             self._draft_results()
@@ -138,9 +141,11 @@ class History:
             wanted = timeline.named(periods, option="periods", both_ends=True)
             if "baseline" in spec.comparisons and spec.baseline:
                 wanted += timeline.scheme.within(timeline.scheme.span(spec.baseline, option="baseline"), new)
-            if "previous" in spec.comparisons:
-                earlier = timeline.plan_for(timeline.named(periods, option="periods"), [], previous=True).needed
-                wanted += [label for label in earlier if label in new]
+            if (
+                "previous" in spec.comparisons
+            ):  # A hole in the history would make an older period pass for the previous.
+                last = max(map(timeline.scheme.order, wanted))
+                wanted += [label for label in new if timeline.scheme.order(label) < last]
         if not (labels := list(timeline.sizes(sorted({*wanted}, key=timeline.scheme.order)))):
             raise DataError(
                 f"{timeline.title} has no rows for a new period or for the newest stored one. Check the feed."

@@ -6,6 +6,7 @@ from typing import Any
 from psi_sql import limits
 from psi_sql.binning.candidate import Candidate
 from psi_sql.choosing import Chooser
+from psi_sql.conditions import condition_for
 from psi_sql.errors import DataError, SpecError
 from psi_sql.profiler import Profiler
 from psi_sql.runners.base import Row
@@ -49,8 +50,16 @@ class Job:
         return self.session.open(self._data, self.spec)
 
     @cached_property
+    def conditions(self) -> dict[str, str | None]:
+        """The monitor's conditions on the source, as they are sent to it."""
+        keys = ("where", "train_where") if self._train is None else ("where",)
+        return {key: condition_for(self.source, getattr(self.spec, key), self.spec) for key in keys}
+
+    @cached_property
     def survey(self) -> Survey:
-        scan = measured_rows(self.source.scan(self.spec.segment), self.spec, is_split=self._train is None)
+        scan = measured_rows(
+            self.source.scan(self.spec.segment), self.spec.but(**self.conditions), is_split=self._train is None
+        )
         survey = Survey(self.source, scan, self.spec, self.messages, sparing=self._sparing)
         if not survey.timeline.labels:
             raise DataError(f"{self.source.title} has no rows to measure. Check the data, --where and --period.")
@@ -144,7 +153,7 @@ class Job:
             if self._train is None or self._train is self._data
             else self.session.open(self._train, self.spec)
         )
-        scan = source.scan().where(users_condition(self.spec.train_where))
+        scan = source.scan().where(users_condition(condition_for(source, self.spec.train_where, self.spec)))
         if not source.runner.query(scan.any_row()):
             raise DataError(f"The training data in {source.title} has no rows. Check --train and --train-where.")
         return source, scan

@@ -60,7 +60,7 @@ def _line(key: str, value: Any) -> str:
 
 
 def monitor_text(spec: Spec) -> str:
-    keys = {"version": VERSION} | spec.model_dump(exclude_defaults=True)
+    keys: dict[str, Any] = {"version": VERSION} | spec.model_dump(exclude_defaults=True)
     features, types = keys.pop("features", {}), keys.pop("types", {})
     if "patterns" in keys:
         keys["features"] = keys.pop("patterns")

@@ -17,6 +17,7 @@ from psi_sql.sql.profiling import RESOLUTION, Profiling
 from psi_sql.sql.scan import Scan
 
 FEW_TEXTS = 20_000
+_BY_HISTOGRAM = (None, "quantile", "width")
 _PLAN = {
     "split_feature": "INT",
     "split_id": "INT",
@@ -59,8 +60,10 @@ class Profiler:
         for found in target:
             check_classes((found.profile.texts or Texts()).values.total(), found.column.name)
         numeric = [candidate for candidate in candidates if candidate.is_numeric]
-        unsettled = self._histogram([candidate for candidate in numeric if candidate.feature.method != "chimerge"])
-        self._whole([*unsettled, *(candidate for candidate in numeric if candidate.feature.method == "chimerge")])
+        unsettled = self._histogram([candidate for candidate in numeric if candidate.feature.method in _BY_HISTOGRAM])
+        self._whole(
+            [*unsettled, *(candidate for candidate in numeric if candidate.feature.method not in _BY_HISTOGRAM)]
+        )
         self._texts([candidate for candidate in numeric if candidate.needs_texts and not candidate.profile.texts])
 
     def _fetch(self, macro: str, candidates: list[Candidate], reading: str, **inputs: Any) -> list[Row]:

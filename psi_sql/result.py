@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from psi_sql.errors import SpecError
 from psi_sql.runners.base import Row
-from psi_sql.runners.local import DuckDBRunner
 from psi_sql.session import Messages
 from psi_sql.spec import Spec
 from psi_sql.sql.dialects import DUCKDB
@@ -146,6 +145,8 @@ class Result:
         return f"<Result: {len(self.layout.names)} features, {len(self.plan.shown)} periods, {len(self.unstable())} unstable>"
 
     def _score(self, stage: str) -> list[Row]:
+        from psi_sql.runners.local import DuckDBRunner
+
         layout, plan = self.layout, self.plan
         spec = self.spec.but(baseline=str(span_of(plan.baseline))) if plan.baseline else self.spec
         shown = ANY_PERIOD if plan.is_whole else in_span(span_of(plan.shown), spec.scheme, DUCKDB)

@@ -15,8 +15,10 @@ from psi_sql.sql.dialects import DUCKDB
 from psi_sql.sql.filters import ANY_PERIOD, in_span
 from psi_sql.sql.layout import Layout
 from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts, training_counts
-from psi_sql.stored import COMMITTED, StoredCounts, is_ours
+from psi_sql.stored import COMMITTED, StoredCounts, is_ours, refresh
 from psi_sql.timeline import Plan, span_of
+
+THIN = 100
 
 
 def run_source(job: Job, periods: str | None) -> Result:
@@ -28,6 +30,11 @@ def run_source(job: Job, periods: str | None) -> Result:
     spec = job.fit()
     counting = job.counting(None if plan.is_whole else plan.needed)
     counts = job.count(counting)
+    newest = job.timeline.sizes(plan.shown[-1:])[plan.shown[-1]].total()
+    if newest < THIN and spec.scheme.grain not in (None, "year"):
+        job.messages.notes.append(
+            f"{plan.shown[-1]} has only {newest} rows, too few to show most drift. Try a coarser --grain."
+        )
     dialect, layout = counting.scan.dialect, Layout(spec)
     if not job.source.is_catalogued:  # The name of a temporary table would tell a reader nothing.
         counting = replace(counting, scan=replace(counting.scan, table=dialect.identifier("source")))
@@ -49,6 +56,7 @@ def run_counts(session: Session, spec: Spec, counts: Any, periods: str | None) -
         committed = session.table(source.title, ending=COMMITTED)  # An interrupted update may have left it.
         if is_ours(source.runner.comment(committed.table) or "", "counts", source.title):
             source = committed
+        refresh(source)
     stored = StoredCounts(source, spec)
     stored.check_bins("Use the monitor that made them, with the same options.")
     uses_periods = "baseline" in spec.comparisons and (spec.baseline or not spec.has_reference_counts)

@@ -8,16 +8,18 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from psi_sql.columns import Column, Names, folded, kind_of, matches
 from psi_sql.errors import DataError, PsiWarning, SpecError
 from psi_sql.files import is_data_path, open_data
 from psi_sql.runners.base import Runner
-from psi_sql.runners.local import DuckDBRunner
 from psi_sql.spec import Spec
 from psi_sql.sql.dialects import DIALECTS
 from psi_sql.sql.scan import Scan
+
+if TYPE_CHECKING:
+    from psi_sql.runners.local import DuckDBRunner
 
 Progress = Callable[[str], None]
 
@@ -100,7 +102,9 @@ class Session(ExitStack):
     @cached_property
     def runner(self) -> Runner:
         """The user's engine."""
-        return self._keep(self._connect(self._engine))
+        runner = self._connect(self._engine)
+        self.callback(runner.close)
+        return runner
 
     def open(self, data: Any, spec: Spec, *, as_text: Collection[str] = ()) -> Source:
         """Open a file, a table of the engine, or data in memory."""
@@ -111,7 +115,10 @@ class Session(ExitStack):
                 return self._open_file(name, spec, as_text)
             return self.table(name)
         if hasattr(type(data), "sparkSession"):
-            spark = self._keep(self._connect(data.sparkSession))
+            from psi_sql.runners.spark_session import SparkSessionRunner
+
+            spark = SparkSessionRunner(data.sparkSession, timeout=self._timeout, progress=self._progress)
+            self.callback(spark.close)
             return Source(spark, "the DataFrame", spark.register(data))
         from psi_sql.frames import to_table
 
@@ -153,18 +160,18 @@ class Session(ExitStack):
         return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="psi-sql-")))
 
     @cached_property
-    def _files(self) -> DuckDBRunner:
+    def _files(self) -> "DuckDBRunner":
+        from psi_sql.runners.local import DuckDBRunner
+
         runner = DuckDBRunner.for_files(self._scratch, self._timeout)
         self.callback(runner.close)
         return runner
 
     @cached_property
-    def _frames(self) -> DuckDBRunner:
-        runner = DuckDBRunner.for_frames(self._timeout)
-        self.callback(runner.close)
-        return runner
+    def _frames(self) -> "DuckDBRunner":
+        from psi_sql.runners.local import DuckDBRunner
 
-    def _keep(self, runner: Any) -> Any:
+        runner = DuckDBRunner.for_frames(self._timeout)
         self.callback(runner.close)
         return runner
 
@@ -172,9 +179,13 @@ class Session(ExitStack):
         """Drivers are imported on use, since each costs start-up time."""
         timeout, progress = self._timeout, self._progress
         libraries = {kind.__module__.partition(".")[0].lstrip("_") for kind in type(engine).__mro__}
-        if isinstance(engine, str) and engine.startswith("duckdb:///"):
-            return DuckDBRunner.for_database(engine.removeprefix("duckdb:///"), writes=self._writes, timeout=timeout)
-        if "duckdb" in libraries:
+        if "duckdb" in libraries or (isinstance(engine, str) and engine.startswith("duckdb:///")):
+            from psi_sql.runners.local import DuckDBRunner
+
+            if isinstance(engine, str):
+                return DuckDBRunner.for_database(
+                    engine.removeprefix("duckdb:///"), writes=self._writes, timeout=timeout
+                )
             return DuckDBRunner(engine, owned=False, timeout=timeout)
         if "pyspark" in libraries:
             from psi_sql.runners.spark_session import SparkSessionRunner

@@ -1,6 +1,7 @@
 """What a monitor says: its options and its features' bins, validated."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping
 from datetime import date
@@ -14,7 +15,7 @@ from psi_sql import limits
 from psi_sql.columns import Kind
 from psi_sql.errors import SpecError, suggest
 from psi_sql.periods import Grain, Scheme
-from psi_sql.values import as_number, as_text, tidy
+from psi_sql.values import ZERO_PADDED, as_number, as_text, tidy
 
 VERSION = 1
 Method = Literal["quantile", "width", "chimerge"]
@@ -47,7 +48,9 @@ def _number(value: Any) -> Any:
 
 
 def _special(value: Any) -> Any:
-    return number if (number := as_number(value := _value(value))) is not None else value
+    """The command line gives numbers as text. A code with a leading zero stays text."""
+    number = as_number(value := _value(value))
+    return value if number is None or re.match(ZERO_PADDED, str(value)) else number
 
 
 def _empty(value: Any) -> Any:
@@ -79,9 +82,9 @@ class BinOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     method: Method | None = None
-    bins: int | None = Field(None, ge=2, le=limits.BINS)
-    min_share: float | None = Field(None, ge=0, le=0.5)
-    significance: float | None = Field(None, gt=0, lt=1)
+    bins: int | None = Field(default=None, ge=2, le=limits.BINS)
+    min_share: float | None = Field(default=None, ge=0, le=0.5)
+    significance: float | None = Field(default=None, gt=0, lt=1)
     special: Annotated[list[Annotated[Any, BeforeValidator(_special)]], BeforeValidator(_listed)] | None = None
     closed: Literal["left", "right"] | None = None
     missing: Literal["bin", "ignore"] | None = None
@@ -96,8 +99,8 @@ class Feature(BinOptions):
     cuts: Annotated[Numbers, AfterValidator(_ascending)] | None = None
     values: Numbers | None = None
     groups: list[Annotated[list[Annotated[Any, BeforeValidator(_value)]], Field(min_length=1)]] | None = None
-    missing_bin: int | None = Field(None, ge=0)
-    other_bin: int | None = Field(None, ge=0)
+    missing_bin: int | None = Field(default=None, ge=0)
+    other_bin: int | None = Field(default=None, ge=0)
     points: list[Finite] | None = None
     fitted_by: str | None = None
     heavy_bins: Counts | None = None
@@ -159,9 +162,9 @@ class Spec(BinOptions):
     segment: NameList = []
     target: Text | None = None
     empty: Annotated[Any, BeforeValidator(_empty)] = 1e-6
-    watch: Finite = Field(0.1, gt=0)
-    shifted: Finite = Field(0.25, gt=0)
-    alpha: float = Field(0.01, ge=1e-12, lt=1)
+    watch: Finite = Field(default=0.1, gt=0)
+    shifted: Finite = Field(default=0.25, gt=0)
+    alpha: float = Field(default=0.01, ge=1e-12, lt=1)
     baseline_rows: int | None = None
     reference_segments: list[dict[str, str | Literal[False]]] | None = None
     types_of: Text | None = None

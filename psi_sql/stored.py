@@ -29,6 +29,11 @@ def is_ours(comment: str, role: str, table: str) -> bool:
     return found is not None and found[1] == role
 
 
+def refresh(table: Source) -> None:
+    if statement := DIALECTS[table.runner.dialect].native.get("refresh"):
+        table.runner.query(statement.format(table.table))
+
+
 class StoredCounts:
     """Refuses counts that were made with other bins, or that are incomplete."""
 

@@ -41,6 +41,12 @@ class Engine:
         if self.dialect == "duckdb":
             self.execute(f"CREATE TABLE {name} AS FROM {self.runner.register(table)}")
             return name
+        if not all(column.isascii() and column.isidentifier() for column in table.column_names):
+            # Hive cannot read such names from Parquet, but a view can have them.
+            plain = self.load(table.rename_columns([f"c{n}" for n in range(table.num_columns)]))
+            aliases = ", ".join(f"c{n} AS {self.quote(column)}" for n, column in enumerate(table.column_names))
+            self.execute(f"CREATE VIEW {name} AS SELECT {aliases} FROM {plain}")
+            return name
         (self.folder / name).mkdir()
         fields = {field.name: f"{self.quote(field.name)} {sql_type(field.type)}" for field in table.schema}
         parts = f"PARTITIONED BY ({fields.pop(partition)})" if partition else ""

@@ -54,10 +54,10 @@ class Candidate:
     def fit(self) -> tuple[Feature, str | None]:
         """Return the feature with its bins, and a warning if they are blind."""
         bins, warning = self._numbers() if self.is_numeric else self._categories()
-        fitted = Feature.model_construct(
-            **bins, special=self._special or None, missing=self.feature.missing, closed=None
-        )
-        return fitted.model_copy(update={"closed": self.feature.closed}) if "cuts" in bins else fitted, warning
+        is_boolean = any(isinstance(member, bool) for (member,) in bins.get("groups", []))
+        special = None if is_boolean else self._special or None
+        closed = self.feature.closed if "cuts" in bins else None
+        return Feature.model_construct(**bins, special=special, closed=closed), warning
 
     @property
     def _texts(self) -> Texts:
@@ -65,7 +65,7 @@ class Candidate:
 
     @property
     def _special(self) -> list[Value]:
-        return [] if self.column.kind == "boolean" else self.feature.special or []
+        return self.feature.special or []
 
     @property
     def _has_long_integers(self) -> bool:

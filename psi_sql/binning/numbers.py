@@ -66,11 +66,15 @@ class Intervals:
         edges = [to_float32(cut) for cut in self.cuts] if is_float else self.cuts
         search = bisect_left if feature.closed == "right" else bisect_right
 
-        def bin_of(n: int, end: int = 0) -> int | None:
-            return search(edges, cells[n][end]) if 0 <= n < len(cells) else None
+        def stands_alone(n: int) -> bool:
+            neighbours = [
+                *(cell.high for cell in cells[max(n - 1, 0) : n]),
+                *(cell.low for cell in cells[n + 1 : n + 2]),
+            ]
+            return all(search(edges, value) != search(edges, cells[n].low) for value in neighbours)
 
         heavy = Shares(cells, feature.wanted_bins).heavy
-        self.heavy_bins = [search(edges, cells[n].low) for n in heavy if bin_of(n - 1, 1) != bin_of(n) != bin_of(n + 1)]
+        self.heavy_bins = [search(edges, cells[n].low) for n in heavy if stands_alone(n)]
         rows = Counter[int]()
         for cell in cells:
             rows[search(edges, cell.low)] += cell.rows

@@ -1,19 +1,45 @@
 """The shape of the counting query. Every shape gives the same counts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import geometric_mean
 from typing import TypeVar
 
+from psi_sql.columns import Column
+from psi_sql.sql.dialects import Dialect
 from psi_sql.sql.rules import Rule
 from psi_sql.sql.scan import Scan
 
-HANDFUL = 8  # Up to this many features get the plain form.
-MOST_BRANCHES = 40  # Each branch costs the engine a plan and a scan of its own.
+HANDFUL = 8  # Up to this many features get the plain form, if they fit one branch.
+MOST_BRANCHES = 40  # Each branch costs DuckDB a plan and a scan of its own.
 Item = TypeVar("Item")
 
 
-def chunks(items: list[Item], size: int) -> list[list[Item]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
+def reading_tests(column: Column) -> int:
+    """What it costs to read a column, in comparisons."""
+    return 1 if column.is_number else 6
+
+
+def _tests(rule: Rule) -> int:
+    comparisons = len(rule.cuts or []) + len(rule.words) + sum(min(len(members), 10) for members, _ in rule.matches)
+    is_parsed = rule.reading != "text" and rule.column.kind is not None
+    return comparisons + 1 + (reading_tests(rule.column) if is_parsed else 1)
+
+
+def branches(items: list[Item], tests: list[int], dialect: Dialect) -> list[list[Item]]:
+    """Divide items among UNION ALL branches, by the comparisons that each needs."""
+    if dialect.branch_tests is None:
+        return [items] if items else []
+    budget = dialect.branch_tests or sum(tests) / MOST_BRANCHES
+    found: list[list[Item]] = []
+    room = 0.0
+    for item, cost in zip(items, tests, strict=True):
+        if cost > room:
+            found.append([])
+            room = budget
+        found[-1].append(item)
+        room -= cost
+    return found
 
 
 @dataclass(frozen=True)
@@ -38,16 +64,23 @@ class Counting:
         exact = all(column.kind in ("integer", "boolean") for column in self.scan.segments)
         return exact and (self.scan.period is None or self.scan.period.is_date)
 
-    @property
+    @cached_property
     def packing(self) -> Packing | None:
-        per_branch = self.scan.dialect.branch_features
-        if per_branch is None or len(self.rules) <= HANDFUL:
+        rules, dialect = self.rules, self.scan.dialect
+        tests = [_tests(rule) for rule in rules]
+        budget = dialect.branch_tests or float("inf")
+        if dialect.branch_tests is None or len(rules) == 1 or (len(rules) <= HANDFUL and sum(tests) <= budget):
             return None
-        base = max(rule.missing for rule in self.rules) + 1
-        typical = geometric_mean(rule.missing for rule in self.rules)
-        # Packing pays while many rows share each packed number, and the numbers fit an INT.
-        room = min(self.rows_per_group / 20, 4000)
-        width = max(n for n in (1, 2, 3) if n == 1 or (typical**n <= room and base**n * len(self.rules) < 2**31))
-        if self.scan.dialect.name == "duckdb":
-            per_branch = max(width, len(self.rules) // MOST_BRANCHES)
-        return Packing(self.rules, base, width, chunks(chunks(self.rules, width), max(per_branch // width, 1)))
+        base = max(rule.missing for rule in rules) + 1
+        typical = geometric_mean(rule.missing for rule in rules)
+
+        def pays(width: int) -> bool:
+            """Many rows must share each packed number, which must fit an INT, and a pack must fit a branch."""
+            is_shared = typical**width <= min(self.rows_per_group / 20, 4000)
+            largest = max(sum(tests[n : n + width]) for n in range(0, len(rules), width))
+            return is_shared and base**width * len(rules) < 2**31 and largest <= budget
+
+        width = next((width for width in (3, 2) if pays(width)), 1)
+        starts = range(0, len(rules), width)
+        packs, costs = [rules[n : n + width] for n in starts], [sum(tests[n : n + width]) for n in starts]
+        return Packing(rules, base, width, branches(packs, costs, dialect))

@@ -11,7 +11,7 @@ Literal = str | float | bool | None
 
 _NAME_PART = re.compile(r'`((?:[^`]|``)+)`|"((?:[^"]|"")+)"|([^.]+)')
 # Clients split statements at ";" and substitute "${x}", and schedulers render "{{ x }}", even inside quotes.
-_HIVE_UNSAFE = re.compile(r"[\x00-\x1f'\";$\\`{]")
+_HIVE_UNSAFE = re.compile(r"[\x00-\x1f'\";\\`]|[$](?!\Z)|[{](?=[{%#])")
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Dialect:
     name: str
     native: Mapping[str, str]
     """Constructs written in the engine's own words, as format strings."""
-    branch_features: int | None
-    """Features that one UNION ALL branch reads. None means that one scan reads them all."""
+    branch_tests: int | None
+    """The comparisons that one UNION ALL branch should hold. None means that one scan reads every feature."""
 
     def identifier(self, name: str) -> str:
         """Quote a column's name, or one part of a table's."""
@@ -75,7 +75,7 @@ def table_parts(name: str) -> list[str]:
 
 HIVE = Dialect(
     name="hive",
-    branch_features=None,
+    branch_tests=None,
     native={
         "explode": "{0}\nLATERAL VIEW explode({1}) exploded AS {2}",
         "posexplode": "{0}\nLATERAL VIEW posexplode({1}) exploded AS {2}, {3}",
@@ -88,7 +88,7 @@ HIVE = Dialect(
         "hash_bucket": "pmod(hash({0}), 64)",
         # FLOAT arithmetic cannot tell these two integers apart, and Hive has no typeof.
         "is_float": "{0} * 0 + 16777217 = 16777216",
-        "casts_exactly": "{0} * 0 + 16777217 = 16777216",
+        "casts_exactly": "CAST({0} AS STRING) RLIKE '^(TRUE|FALSE|-?[0-9]+[.][0-9]+(E-?[0-9]+)?)$'",
         "decimal_to_double": "CAST({0} AS DOUBLE)",
         "utc_date": "CAST({0} AS DATE)",
         "add_days": "date_add({0}, {1})",
@@ -99,7 +99,8 @@ HIVE = Dialect(
         "quarter": "add_months(trunc({0}, 'MM'), -((month({0}) - 1) % 3))",
         "year": "trunc({0}, 'YY')",
         # One reducer sorts, as for ORDER BY, which strict mode would refuse without a LIMIT.
-        "sorted": "DISTRIBUTE BY 'all'\nSORT BY {0}",
+        # The keys go in a struct, since Hive 2.3 returns wrong values for any sort key that follows a constant one.
+        "sorted": "DISTRIBUTE BY 'all'\nSORT BY struct({0})",
         "create": "CREATE TABLE {0} ({1}) COMMENT {2} STORED AS PARQUET",
         "overwrite": "INSERT OVERWRITE TABLE {0} SELECT * FROM {1}",
         "rename": "ALTER TABLE {0} RENAME TO {1}",
@@ -109,18 +110,19 @@ HIVE = Dialect(
 SPARK = replace(
     HIVE,
     name="spark",
-    branch_features=12,  # More makes a generated method too large for the JIT compiler.
+    branch_tests=100,  # The JVM will not compile a method of over 8,000 bytes, and then runs ten times slower.
     native={
         **HIVE.native,
         "is_float": "typeof({0}) = 'float'",
         "casts_exactly": "typeof({0}) <> 'string'",
+        "refresh": "REFRESH TABLE {0}",  # A session remembers a table's files, which another may have replaced.
         "sorted": "ORDER BY {0}",
     },
 )
 
 DUCKDB = Dialect(
     name="duckdb",
-    branch_features=3,
+    branch_tests=0,
     native={
         "explode": "(SELECT *, unnest({1}) AS {2} FROM {0}) AS exploded",
         "posexplode": "(SELECT *, unnest(range({4})) AS {2}, unnest({1}) AS {3} FROM {0}) AS exploded",

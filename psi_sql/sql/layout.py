@@ -1,7 +1,6 @@
 """The per-feature and per-bin facts that queries look up by number."""
 
 from functools import cached_property
-from itertools import accumulate
 
 from psi_sql.bins import Bins, bins_of, fingerprint
 from psi_sql.columns import folded
@@ -36,7 +35,6 @@ class Layout:
         self.names = [bins.name for bins in self.bins]
         self.ordinary = [bins.ordinary for bins in self.bins]
         self.missing = [bins.missing for bins in self.bins]
-        self.offsets = [0, *accumulate(bins.size for bins in self.bins)][:-1]
         self.period_order = "CAST(period AS DOUBLE)" if spec.period_format == "number" else "period"
         taken = {"feature", "period", *RESULT_COLUMNS, *DETAIL_COLUMNS, *COUNT_COLUMNS}
         self.segment_names: list[str] = []
@@ -60,8 +58,8 @@ class Layout:
         return dict.fromkeys(keys, "STRING") | {"feature_index": "INT", "bin": "INT", "row_count": "BIGINT"}
 
     @cached_property
-    def labels(self) -> list[str]:
-        return [label for bins in self.bins for label in bins.labels]
+    def labels(self) -> list[list[str]]:
+        return [bins.labels for bins in self.bins]
 
     @cached_property
     def ids(self) -> list[str]:
@@ -76,15 +74,16 @@ class Layout:
         return [fingerprint(bins.id, *grouping) for bins in self.bins]
 
     @property
-    def blind(self) -> list[str]:
+    def broad(self) -> list[str]:
+        """For each feature, a y or an n per bin."""
         flags = [(set(bins.blind_bins), bins.size) for bins in self.bins]
-        return ["y" if n in blind else "n" for blind, size in flags for n in range(size)]
+        return ["".join("y" if n in blind else "n" for n in range(size)) for blind, size in flags]
 
     @cached_property
-    def points(self) -> list[float | None]:
+    def points(self) -> list[list[float | None]]:
         if all(bins.points is None for bins in self.bins):
             return []
-        return [point for bins in self.bins for point in bins.points or [None] * bins.size]
+        return [bins.points or [None] * bins.size for bins in self.bins]
 
     @cached_property
     def missing_to(self) -> list[int]:

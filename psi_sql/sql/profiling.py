@@ -8,7 +8,7 @@ from psi_sql import limits
 from psi_sql.bins import fingerprint
 from psi_sql.columns import Column, folded
 from psi_sql.spec import Feature
-from psi_sql.sql.counting import MOST_BRANCHES, chunks
+from psi_sql.sql.counting import branches, reading_tests
 from psi_sql.sql.render import statement
 from psi_sql.sql.rules import comparable
 from psi_sql.sql.scan import Scan
@@ -65,9 +65,7 @@ class Profiling:
             views.append(
                 View(index, column, as_number, special, self._target if feature.method == "chimerge" else None)
             )
-        dialect = self.scan.dialect
-        size = len(views) // MOST_BRANCHES + 1 if dialect.name == "duckdb" else dialect.branch_features
-        return chunks(views, size or len(views) + 1)
+        return branches(views, [reading_tests(view.column) + len(view.special) for view in views], self.scan.dialect)
 
 
 def options_id(feature: Feature, target: str | None) -> str:

@@ -21,7 +21,12 @@ from psi_sql.sql.dialects import DIALECTS, Dialect, Literal
 SEAL = "\ud800"
 KEPT_NEWLINE = "\ud801"  # A line break inside a user's text, which must not be indented.
 _SLOT = re.compile(r"\bslot_(\d+)\b")
-_WHEN_THEN = re.compile(r"\n +THEN ")
+_TIDYING = [  # Layout only, and only of skeletons, which hold no text of a user's.
+    (re.compile(r"\(\n +([^\n]{1,100})\n *\)"), r"(\1)"),
+    (re.compile(r"\n +THEN "), " THEN "),
+    (re.compile(r"\bNOT (\w+) IS NULL"), r"\1 IS NOT NULL"),
+    (re.compile(r"WHERE\n +"), "WHERE "),
+]
 
 
 def seal(sql: str) -> str:
@@ -39,7 +44,9 @@ def _translate(skeleton: str, dialect: str) -> list[str]:
     """Return the translation as text and slot numbers in turn."""
     tree = sqlglot.parse_one(skeleton, read="spark")
     sql = tree.sql(dialect, pretty=True, copy=False, unsupported_level=sqlglot.ErrorLevel.RAISE, max_text_width=100)
-    return _SLOT.split(_WHEN_THEN.sub(" THEN ", sql))
+    for pattern, tidier in _TIDYING * 2:  # Twice, for brackets within brackets.
+        sql = pattern.sub(tidier, sql)
+    return _SLOT.split(sql)
 
 
 def transpile(sql: str, dialect: Dialect) -> str:
@@ -64,7 +71,7 @@ def _indent(sql: str) -> str:
 
 
 def _comment(text: str) -> str:
-    return "".join(f"-- {line.strip()}\n" for line in text.strip().splitlines())
+    return "".join(f"-- {line.strip()}\n" for line in text.splitlines() if line.strip())
 
 
 class Statement:
@@ -97,14 +104,23 @@ def _environment(name: str) -> Environment:
     def native(construct: str, *arguments: object) -> str:
         return seal(dialect.native[construct].format(*(transpile(str(part), dialect) for part in arguments)))
 
-    def array(values: Iterable[Any]) -> str:
-        items = ", ".join(array(item) if isinstance(item, list | tuple) else dialect.literal(item) for item in values)
+    def array(items: str) -> str:
         return f"[{items}]" if name == "duckdb" else f"array({items})"
 
-    def lookup(values: list[Any], index: str = "feature_index") -> str:
-        if len(set(map(repr, values))) == 1 and not isinstance(values[0], list | tuple):
+    def literals(values: Iterable[Literal]) -> str:
+        typed = ("CAST(NULL AS DOUBLE)" if value is None else dialect.literal(value) for value in values)
+        return verbatim(", ".join(typed))
+
+    def lookup(values: list[Literal], index: str = "feature_index") -> str:
+        """The value for each feature."""
+        if len(set(values)) == 1:
             return literal(values[0])
-        return native("item", verbatim(array(values)), index)
+        return native("item", seal(array(literals(values).strip(SEAL))), index)
+
+    def per_bin(rows: list[list[Literal]], index: str = "bin") -> str:
+        """The value for each feature's bins, one feature a line."""
+        lines = ",\n".join("  " + array(literals(row).strip(SEAL)) for row in rows)
+        return native("item", native("item", seal(array(f"\n{lines}\n")), "feature_index"), index)
 
     def literal(value: Literal) -> str:
         return verbatim(dialect.literal(value))
@@ -115,8 +131,6 @@ def _environment(name: str) -> Environment:
     environment = Environment(
         loader=PackageLoader("psi_sql.templates", ""),
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
         auto_reload=False,
         optimized=False,
         extensions=["jinja2.ext.do"],
@@ -134,7 +148,8 @@ def _environment(name: str) -> Environment:
     environment.filters.update(
         identifier=lambda text: verbatim(dialect.identifier(text)),
         literal=literal,
-        literals=lambda values: verbatim(", ".join(map(dialect.literal, values))),
+        literals=literals,
+        per_bin=per_bin,
         verbatim=verbatim,
         lookup=lookup,
         expression=lambda sql: seal(transpile(sql, dialect)),

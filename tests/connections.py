@@ -1,0 +1,48 @@
+"""What the tests of the warehouse runners share."""
+
+import signal
+import uuid
+from urllib.parse import urlsplit
+
+import pytest
+import servers
+
+from psi_sql.errors import EngineError
+
+# Ten minutes of work for each of Spark's two cores, so that nothing else can run until it is cancelled.
+SLOW_SPARK = "SELECT count(*) FROM range(0, 120000, 1, 2) WHERE reflect('java.lang.Thread', 'sleep', 10L) = ''"
+SLOW_HIVE = "SELECT max(reflect('java.lang.Thread', 'sleep', 60000L + x)) FROM (SELECT 0 AS x) t"
+COUNT = "SELECT count(*) FROM (SELECT explode(array(1, 2, 3)) AS x) t"
+
+
+def address(dialect, *settings):
+    parts = urlsplit(servers.url(dialect, *settings))
+    return parts.hostname, parts.port
+
+
+def through(proxy, options="", *, scheme="hive", host="127.0.0.1"):
+    return f"{scheme}://tester@{host}:{proxy.port}/default?{options}"
+
+
+def new_name():
+    return f"c_{uuid.uuid4().hex[:10]}"
+
+
+def failure(call, *arguments, **options):
+    """Return the message of the EngineError that the call raises, which must be one line."""
+    with pytest.raises(EngineError) as caught:
+        call(*arguments, **options)
+    assert "\n" not in str(caught.value)
+    return str(caught.value)
+
+
+def ctrl_c_when(ready):
+    """Return a progress callback that sends this process one real SIGINT, as soon as `ready()` is true."""
+    sent = []
+
+    def progress(status):
+        if not sent and ready():
+            sent.append(status)
+            signal.raise_signal(signal.SIGINT)
+
+    return progress
