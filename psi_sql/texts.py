@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from psi_sql.values import as_number
+
 Language = Literal["en", "zh"]
 
 TEXTS: dict[str, tuple[str, str]] = {
@@ -10,6 +12,8 @@ TEXTS: dict[str, tuple[str, str]] = {
     "missing_fell": ("missing fell from {before} to {after}", "缺失率从 {before} 降至 {after}"),
     "other_rose": ("new or rare values rose from {before} to {after}", "新值或罕见值占比从 {before} 升至 {after}"),
     "other_fell": ("new or rare values fell from {before} to {after}", "新值或罕见值占比从 {before} 降至 {after}"),
+    "value_rose": ("the value {bin} rose from {before} to {after}", "取值 {bin} 的占比从 {before} 升至 {after}"),
+    "value_fell": ("the value {bin} fell from {before} to {after}", "取值 {bin} 的占比从 {before} 降至 {after}"),
     "bin_rose": ("{bin} rose from {before} to {after}", "{bin} 占比从 {before} 升至 {after}"),
     "bin_fell": ("{bin} fell from {before} to {after}", "{bin} 占比从 {before} 降至 {after}"),
     # Statuses, comparisons and names.
@@ -24,7 +28,7 @@ TEXTS: dict[str, tuple[str, str]] = {
     "against_training": ("Against the training data", "对比训练数据"),
     "against_previous": ("Against the previous period", "对比上一期"),
     "training": ("training data", "训练数据"),
-    "all": ("All rows", "全部样本"),
+    "all": ("Current data", "当前数据"),
     "(other)": ("(other)", "（其他）"),
     "(missing)": ("(missing)", "（缺失）"),
     "one_feature": ("1 feature", "1 个特征"),
@@ -50,9 +54,10 @@ TEXTS: dict[str, tuple[str, str]] = {
     "verdict_no_reference": ("Nothing to compare with", "没有可对比的参照"),
     "by_worst_segment": ("each feature counts by its worst segment", "各特征按最差的客群计"),
     "by_worst_period": ("each feature counts by its worst period", "各特征按最差的一期计"),
-    "more_segments": ("{count} of {total} segments moved", "{total} 个客群中 {count} 个有偏移"),
+    "more_segments": ("{count} of {total} moved", "{total} 个中 {count} 个有偏移"),
+    "or_earlier": ("{period} or earlier", "{period} 或更早"),
     "more_moved": ("Show the other {count:,}", "显示其余 {count:,} 个"),
-    "moved_earlier": ("Moved earlier, but not now: {names}.", "此前曾偏移、本期未偏移：{names}。"),
+    "moved_earlier": ("Last moved in an earlier period: {names}.", "此前曾偏移（括号内为最近一次）：{names}。"),
     "thin_newest": (
         "{period} has {rows:,} rows, under half of the usual {usual:,}. It may be incomplete.",
         "{period} 只有 {rows:,} 条样本，不足通常水平（{usual:,} 条）的一半，数据可能不完整。",
@@ -97,12 +102,13 @@ TEXTS: dict[str, tuple[str, str]] = {
     "rate_used": ("Share used", "计算所用占比"),
     "reference_rate_used": ("Reference share used", "计算所用参照占比"),
     "part": ("Adds to PSI", "PSI 贡献"),
-    "since": ("Since", "起始期"),
+    "since": ("Moved since", "偏移起始期"),
     "trend": ("Trend", "趋势"),
     "why": ("Largest move", "主要变化"),
     # Sections and sheets.
     "summary": ("Summary", "概要"),
     "heat_map": ("PSI by period", "各期 PSI"),
+    "all_features": ("PSI by feature", "各特征 PSI"),
     "in_depth": ("Feature in depth", "特征详情"),
     "results": ("Results", "全部结果"),
     "detail": ("Bin detail", "分箱明细"),
@@ -121,12 +127,13 @@ TEXTS: dict[str, tuple[str, str]] = {
     "search": ("Search features", "搜索特征"),
     "sort": ("Sort", "排序"),
     "sort_period": ("Worst in {period}", "按 {period} 从差到好"),
-    "sort_any": ("Worst in any period", "按历史最差"),
+    "sort_any": ("Worst overall", "按最差值"),
     "sort_name": ("Name", "按名称"),
     "sort_source": ("Column order", "按原始列顺序"),
-    "only_moved": ("Only those that ever moved", "只看曾偏移的特征"),
+    "only_moved": ("Only those that moved", "只看有偏移的特征"),
     "worst_segment": ("Worst of all segments", "所有客群中的最差值"),
     "heat_map_hint": ("Choose a cell to see how it was computed.", "点击单元格可查看计算过程。"),
+    "scroll_hint": ("Scroll sideways for the other periods.", "左右滚动可查看其余各期。"),
     "showing": ("Showing {count} of {total} features.", "显示 {total} 个特征中的 {count} 个。"),
     "show_more": ("Show more", "显示更多"),
     "latest_periods": ("The latest {count} of {total} periods.", "共 {total} 期，此处为最近 {count} 期。"),
@@ -144,6 +151,7 @@ TEXTS: dict[str, tuple[str, str]] = {
     "chart_distribution": ("Reference and current distributions", "参照分布与当期分布"),
     "chart_shares": ("Bin shares over time", "各分箱占比的变化"),
     "arithmetic": ("The arithmetic, bin by bin", "逐箱计算过程"),
+    "reference_is": ("Reference: {name}", "参照：{name}"),
     "total": ("Total", "合计"),
     "counts_as": ("counts as {rate}", "按 {rate} 计"),
     "mostly_empty": (
@@ -183,6 +191,7 @@ TEXTS: dict[str, tuple[str, str]] = {
     "fitted_frequency": ("frequent values", "高频取值"),
     "fitted_given": ("as given", "人工指定"),
     "left_out": ("{bin} is left out", "{bin}不参与计算"),
+    "with_points": ("{bin}: {points:g} points", "{bin}：{points:g} 分"),
     "sent_to": ("{bin} counts in {target}", "{bin}并入 {target}"),
     "formula": (
         "PSI = Σ (share − reference share) × ln(share ÷ reference share), over the bins.",
@@ -209,16 +218,16 @@ TEXTS: dict[str, tuple[str, str]] = {
         "PSI 小于 {watch:g} 为稳定；在变化超出随机波动的前提下，达到 {watch:g} 为需关注，大于 {shifted:g} 为显著偏移。",
     ),
     "rule_chance": (
-        "Beyond chance means that Pearson's X² and the G statistic of the counts both exceed χ²(1 − α, k − 1), where "
+        "Beyond chance means that Pearson's X² and the G statistic of the counts both exceed χ²(1−α, k−1), where "
         "α is {alpha:g} and k counts the bins with rows. Otherwise the status is inconclusive, as it is when a low PSI "
         "rests on one wide bin with over 80% of the reference.",
-        "“超出随机波动”指计数表的 Pearson X² 与 G 统计量均大于 χ²(1 − α, k − 1)，其中 α = {alpha:g}，k 为有样本的箱数；"
+        "“超出随机波动”指计数表的 Pearson X² 与 G 统计量均大于 χ²(1−α, k−1)，其中 α = {alpha:g}，k 为有样本的箱数；"
         "否则记为无法判定。PSI 虽低、但参照样本超过 80% 落在同一个宽箱时，也记为无法判定。",
     ),
     "rule_noise": (
-        "The noise level is the PSI that chance alone stays under: χ²(1 − α, k − 1) × (1/n + 1/m), for n rows and m "
+        "The noise level is the PSI that chance alone stays under: χ²(1−α, k−1) × (1/n + 1/m), for n rows and m "
         "reference rows. It decides nothing.",
-        "噪声水平是仅由随机波动造成的 PSI 上限：χ²(1 − α, k − 1) × (1/n + 1/m)，n、m 分别为当期和参照的样本数。"
+        "噪声水平是仅由随机波动造成的 PSI 上限：χ²(1−α, k−1) × (1/n + 1/m)，n、m 分别为当期和参照的样本数。"
         "它仅供参考，不参与判定。",
     ),
     "rule_baseline": ("The baseline's periods are pooled into one reference.", "基准期内各期的样本合并为一个参照。"),
@@ -232,8 +241,12 @@ TEXTS: dict[str, tuple[str, str]] = {
         "本报告只含各分箱的计数和标签，不含任何明细记录。",
     ),
     "sql_intro": (
-        "This statement computes the results from the data: {comparisons}.",
-        "以下语句可由数据直接算出结果：{comparisons}。",
+        "The SQL computes these results from the data: {comparisons}.",
+        "所附 SQL 可由数据直接算出结果：{comparisons}。",
+    ),
+    "sql_intro_no_table": (
+        "With the data in a table called source, the SQL computes these results: {comparisons}.",
+        "将数据放入名为 source 的表后，所附 SQL 可直接算出结果：{comparisons}。",
     ),
     "sql_absent": (
         "These results come from stored counts. For the statement that reads the data, run psi-sql sql on the monitor.",
@@ -267,7 +280,8 @@ def cause(row: Mapping[str, Any], lang: Language = "en") -> str:
     if row["top_bin"] is None:
         return ""
     before, after = row["top_reference_rate"], row["top_rate"]
-    subject = {"(missing)": "missing", "(other)": "other"}.get(row["top_bin"], "bin")
+    subject = {"(missing)": "missing", "(other)": "other"}.get(row["top_bin"])
+    subject = subject or ("bin" if as_number(row["top_bin"]) is None else "value")  # "1 rose" would read as a count.
     key = f"{subject}_{'rose' if after >= before else 'fell'}"
     shown = percent(before), percent(after)
     if shown[0] == shown[1]:

@@ -61,16 +61,26 @@ def _take(*path: str) -> Chart:
     return {"take": list(path)}
 
 
+def spaced(count: int, *, most: int) -> list[int]:
+    """Choose evenly spaced positions for ticks. The last always has one.
+
+    >>> spaced(10, most=4), spaced(3, most=4)
+    ([0, 3, 6, 9], [0, 1, 2])
+    """
+    return list(range(count))[:: -((count - 1) // most + 1)][::-1]
+
+
 def period_axis(digest: Digest, *, ticks: int) -> Chart:
-    """Periods stand at their positions, so that Plotly never reads one as a date. The newest always has a tick."""
+    """Periods stand at their positions, so that Plotly never reads one as a date."""
     count = len(digest.periods)
-    places = list(range(count))[:: -((count - 1) // ticks + 1)][::-1]
+    places = spaced(count, most=ticks)
     names = [chart_text(digest.period_name(digest.periods[n])) for n in places]
     return _axis(tickvals=places, ticktext=names, range=[-0.6, count - 0.4], showgrid=False)
 
 
 def _axis(**own: Any) -> Chart:
-    return {"automargin": True, "gridcolor": RULE, "zeroline": False, "linecolor": RULE, **own}
+    labels = {"automargin": True, "ticklabeloverflow": "allow", "ticklabelstandoff": 5}
+    return {**labels, "gridcolor": RULE, "zeroline": False, "linecolor": RULE, **own}
 
 
 def definitions(digest: Digest) -> dict[str, Chart]:
@@ -136,6 +146,7 @@ def _distribution(digest: Digest) -> Chart:
             "name": _take(name, "period"),
             "x": _take("position"),
             "y": _take(rate, "period"),
+            "base": 0,  # These bars stay on the axis in a figure whose other bars are stacked.
             "offset": offset,
             "width": 0.38,
             "hovertext": _take("label_text"),
@@ -146,7 +157,7 @@ def _distribution(digest: Digest) -> Chart:
         for (name, rate, rows, colour), offset in zip(sides, (-0.38, 0), strict=True)
     ]
     layout = {
-        "xaxis": _axis(tickvals=_take("position"), ticktext=_take("tick"), showgrid=False),
+        "xaxis": _axis(tickvals=_take("tick_position"), ticktext=_take("tick"), tickfont={"size": 10}, showgrid=False),
         "yaxis": _axis(tickformat=".1~%", rangemode="tozero"),
         "legend": _LEGEND_ABOVE,
     }
@@ -157,7 +168,7 @@ def _shares(digest: Digest) -> Chart:
     trace = {
         "per_bin": True,
         "type": "bar",
-        "name": _take("tick", "bin"),
+        "name": _take("legend_text", "bin"),
         "x": _take("place"),
         "y": _take("rate", "*", "bin"),
         "width": 0.86 if len(digest.periods) <= 60 else 1,
@@ -172,7 +183,7 @@ def _shares(digest: Digest) -> Chart:
         "xaxis": period_axis(digest, ticks=9),
         "yaxis": _axis(tickformat=".0%", range=[0, 1]),
         "barmode": "stack",
-        "legend": {"traceorder": "reversed", "font": {"size": 11}},
+        "legend": {"traceorder": "reversed"},
     }
     return {"data": [trace], "layout": layout}
 

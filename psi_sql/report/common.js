@@ -36,6 +36,10 @@ function element(tag, properties = {}, ...children) {
   return node;
 }
 
+function barCell(value, most) {
+  return element("td", { className: "part" }, element("i", { style: `width: ${most > 0 ? (100 * value) / most : 0}%` }));
+}
+
 /** Give a select its options, as pairs of value and text. */
 function offer(select, options, chosen) {
   select.replaceChildren(...options.map(([value, text]) => new Option(text, value)));

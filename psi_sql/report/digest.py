@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from psi_sql.bins import MISSING, OTHER
 from psi_sql.errors import SpecError
-from psi_sql.report.looks import RANKS
+from psi_sql.report.looks import MOVED, RANKS
 from psi_sql.session import Messages
 from psi_sql.sql.layout import Layout
 from psi_sql.sql.stages import training_counts
@@ -110,11 +110,14 @@ class Digest:
             return self.say("why_blind")
         return self.say("doubted", cause=cause(row, self.lang), doubt=self.say("why_chance"))
 
-    @property
+    @cached_property
     def legend(self) -> dict[str, str]:
-        """What each status means."""
+        """What each status means. The rarer ones are left out unless they occur."""
+        found = {row["status"] for result in self.results for row in result.summary_rows} | {"stable", *MOVED}
         return {
-            status: self.say(f"legend_{status}", watch=self.spec.watch, shifted=self.spec.shifted) for status in RANKS
+            status: self.say(f"legend_{status}", watch=self.spec.watch, shifted=self.spec.shifted)
+            for status in RANKS
+            if status in found
         }
 
     def comparison_name(self, against: str) -> str:
@@ -155,7 +158,7 @@ def _other_comparison(result: "Result") -> Sequence["Result"]:
     if spec.against == "both" or not (plan.is_whole and spec.scheme.is_ordered and len(plan.shown) > 1):
         return []
     groups = len({count[:-3] for count in result.counts if count[-3] == 0})
-    if groups * len(result.layout.labels) > CHEAP_CELLS:
+    if groups * sum(bins.size for bins in result.layout.bins) > CHEAP_CELLS:
         return []
     other = spec.but(against="previous" if spec.against == "baseline" else "baseline")
     try:

@@ -4,6 +4,8 @@ const PRINTED_FEATURES = 10;
 const PAPER_WIDTH = 700;
 const unpacked = new Map();
 
+const choiceOf = (feature, cell) => ({ feature, period: cell[PERIOD], segment: cell[SEGMENT] });
+
 async function load(feature) {
   if (!unpacked.has(feature)) unpacked.set(feature, await unpack(`feature-${feature}`));
 }
@@ -27,6 +29,7 @@ function plot(box, chart, series, period, isPaper) {
   );
   const layout = { ...report.layout, ...fill(chart.layout, series, { period }) };
   Object.assign(layout, { margin: { l: 10, r: 10, t: 10, b: 10 }, height: 300, showlegend: true, dragmode: false });
+  if (box.classList.contains("half")) layout.margin.r = 28; // Room for the newest period's label.
   if (isPaper) {
     const width = box.classList.contains("half") ? PAPER_WIDTH / 2 - 6 : PAPER_WIDTH;
     Object.assign(layout, { width, height: 235, font: { ...layout.font, size: 9 } });
@@ -35,7 +38,7 @@ function plot(box, chart, series, period, isPaper) {
 }
 
 function figures(series, at) {
-  const missing = [series.reference_missing_rate[at], series.missing_rate[at]].map((rate) => percent(rate, 1));
+  const missing = [series.reference_missing_rate[at], series.missing_rate[at]].map((rate) => percent(rate, 2));
   const known = {
     psi: fixed(series.psi[at], 4),
     noise: fixed(series.noise[at], 4),
@@ -70,7 +73,7 @@ function arithmetic(series, at) {
       number(whole(series.rows[at][bin])),
       share(rate, used),
       number(fixed(parts[bin], 6)),
-      element("td", { className: "part" }, element("i", { style: `width: ${most > 0 ? (100 * parts[bin]) / most : 0}%` })),
+      barCell(parts[bin], most),
     );
   };
   const titles = ["reference_row_count", "reference_rate", "row_count", "rate", "part"];
@@ -129,7 +132,7 @@ function worthPrinting() {
   return report.standings[state.against]
     .filter(([, cell]) => hasMoved(cell))
     .slice(0, PRINTED_FEATURES)
-    .map(([feature, cell]) => ({ feature, period: cell[PERIOD], segment: cell[SEGMENT] }));
+    .map(([feature, cell]) => choiceOf(feature, cell));
 }
 
 function printFeatures() {
@@ -157,10 +160,8 @@ async function choose(changes) {
   box.ariaBusy = "false";
 }
 
-const chooseCell = (feature, cell) => choose({ feature, period: cell[PERIOD], segment: cell[SEGMENT] });
-
 async function reveal(feature, cell) {
-  await chooseCell(feature, cell);
+  await choose(choiceOf(feature, cell));
   byId("in_depth").scrollIntoView();
   byId("feature").focus({ preventScroll: true });
 }
@@ -169,5 +170,6 @@ function startFeature() {
   offer(byId("feature"), [...report.features.entries()], 0);
   offer(byId("segment"), report.segments.map(({ name }, n) => [n, name]), 0);
   for (const key of ["feature", "period", "segment"]) byId(key).onchange = ({ target }) => choose({ [key]: Number(target.value) });
-  return chooseCell(...report.standings[state.against][0]);
+  const [feature, cell] = report.standings[state.against][0];
+  Object.assign(state, choiceOf(feature, cell));
 }

@@ -15,7 +15,7 @@ from psi_sql.values import as_text
 
 PANEL, ABOVE_PANEL, BELOW_PANEL = 190, 44, 62  # Heights in pixels.
 ROW, SIZES = 22, 50
-MOST_FIGURES_ACROSS = 18
+MOST_FIGURES_ACROSS = 24
 
 
 def chosen_figure(digest: Digest, feature: str | None, against: str | None, period: str | None, segment: Any) -> Any:
@@ -119,7 +119,7 @@ def _heat_map(digest: Digest, against: str, segment: Segment | None) -> Any:
         "text": [[label(row) if row else "" for row in line] for line in rows],
         "hovertext": [[hover(row) if row else "" for row in line] for line in rows],
         "texttemplate": "%{text}",
-        "textfont": {"size": 10},
+        "textfont": {"size": 10 if len(digest.periods) <= 15 or not has_room else 8},
         "hovertemplate": "%{hovertext}<extra></extra>",
         "hoverongaps": False,
         "colorscale": [[(n + end) / len(fills), fill] for n, fill in enumerate(fills) for end in (0, 1)],
@@ -174,4 +174,5 @@ def _key(digest: Digest) -> list[Chart]:
             "marker": {"symbol": "square", "size": 12, "color": look.fill, "line": {"color": MUTED, "width": 0.5}},
         }
         for status, look in LOOKS.items()
+        if status in digest.legend
     ]

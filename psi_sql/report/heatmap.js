@@ -1,10 +1,11 @@
 // The table of features by periods, with each period's rows above it.
 
-const CELLS_AT_ONCE = 6000;
-const ROWS_AT_ONCE = Math.min(100, Math.max(15, Math.floor(CELLS_AT_ONCE / report.periods.length)));
+const CELLS_AT_ONCE = 5000;
+const ROWS_AT_ONCE = Math.min(40, Math.max(12, Math.floor(CELLS_AT_ONCE / report.periods.length)));
 const PRINTED_PERIODS = 36;
 const PERIODS_ACROSS_PAPER = 12;
-const map = { sort: report.isOrdered ? report.periods.length - 1 : "any", segment: WORST_SEGMENT, limit: ROWS_AT_ONCE };
+const hasNewest = report.isOrdered && report.periods.length > 1;
+const map = { sort: hasNewest ? report.periods.length - 1 : "any", segment: WORST_SEGMENT, limit: ROWS_AT_ONCE };
 const shortNumbers = new Intl.NumberFormat(document.documentElement.lang, { notation: "compact", maximumSignificantDigits: 3 });
 
 /** Return the features that pass the filters, in order, each with its cells by period. */
@@ -30,13 +31,13 @@ function mapLines() {
   return lines.sort(orders[map.sort] ?? ((a, b) => byBadness(a.cells[map.sort], b.cells[map.sort])));
 }
 
-function mapHead(periods) {
+function mapHead(periods, isPaper) {
   const { rows, thin } = report.segments[map.segment] ?? report.total;
   const most = Object.values(rows).reduce((a, b) => Math.max(a, b), 1);
   const title = (sort, text) => {
-    const onclick = () => changeMap({ sort });
+    const onclick = () => changeMap({ sort: sort === 0 && report.periods.length === 1 ? "any" : sort });
     const ariaSort = sort !== map.sort ? null : sort === "name" ? "ascending" : "descending";
-    return element("th", { scope: "col", ariaSort }, element("button", { onclick }, text));
+    return element("th", { scope: "col", ariaSort }, isPaper ? text : element("button", { onclick }, text));
   };
   const size = (period) => {
     const count = rows[period] ?? 0;
@@ -56,7 +57,8 @@ function mapHead(periods) {
   );
 }
 
-function mapRow({ name, feature, cells, worst }, periods) {
+/** A lone period leaves room for a bar, whose full length is the PSI `most`. */
+function mapRow({ name, feature, cells, worst }, periods, most) {
   const figure = (cell) => {
     if (!cell) return element("td", { title: say("no_rows") });
     const where = [report.periods[cell[PERIOD]], report.segments[cell[SEGMENT]].name, say(statusOf(cell))];
@@ -65,12 +67,14 @@ function mapRow({ name, feature, cells, worst }, periods) {
   };
   const onclick = () => reveal(feature, cells[map.sort] ?? worst);
   const heading = element("th", { scope: "row" }, element("button", { className: "link", title: name, onclick }, name));
-  return element("tr", {}, heading, periods.map((period) => figure(cells[period])));
+  const bar = report.periods.length === 1 && barCell(worst[PSI], most);
+  return element("tr", {}, heading, periods.map((period) => figure(cells[period])), bar);
 }
 
-function mapTable(lines, periods) {
-  const body = element("tbody", {}, lines.map((line) => mapRow(line, periods)));
-  return element("table", { className: "map" }, mapHead(periods), body);
+function mapTable(lines, periods, isPaper) {
+  const most = Math.max(report.shifted, ...lines.map((line) => line.worst[PSI]));
+  const body = element("tbody", {}, lines.map((line) => mapRow(line, periods, most)));
+  return element("table", { className: "map" }, mapHead(periods, isPaper), body);
 }
 
 function drawMap() {
@@ -78,13 +82,17 @@ function drawMap() {
   const shown = lines.slice(0, map.limit);
   const box = byId("map");
   const [left, top] = box.firstChild ? [box.scrollLeft, box.scrollTop] : [1e9, 0]; // It opens on the newest periods.
-  box.replaceChildren(mapTable(shown, [...report.periods.keys()]));
+  box.replaceChildren(mapTable(shown, [...report.periods.keys()], false));
+  box.classList.toggle("long", shown.length > ROWS_AT_ONCE);
   box.scrollTo(left, top);
+  byId("scroll-hint").hidden = box.scrollWidth <= box.clientWidth;
+  byId("thin-key").hidden = !box.querySelector(".thin");
   byId("showing").textContent = say("showing", { count: whole(shown.length), total: whole(report.features.length) });
   byId("show-more").hidden = shown.length === lines.length;
   const period = typeof map.sort === "number" ? map.sort : report.periods.length - 1;
   const orders = ["any", "name", "source"].map((order) => [order, say(`sort_${order}`)]);
-  offer(byId("sort"), [[period, say("sort_period", { period: report.periods[period] })], ...orders], map.sort);
+  if (report.periods.length > 1) orders.unshift([period, say("sort_period", { period: report.periods[period] })]);
+  offer(byId("sort"), orders, map.sort);
 }
 
 function changeMap(changes = {}) {
@@ -93,7 +101,7 @@ function changeMap(changes = {}) {
   drawMap();
 }
 
-/** Paper cannot scroll, so it gets every feature that passes the filters, a few periods at a time. */
+/** Paper cannot scroll, so it gets every feature that passes the filters, a few periods at a time, newest first. */
 function printMap() {
   const lines = mapLines();
   const periods = [...report.periods.keys()].slice(-PRINTED_PERIODS);
@@ -105,7 +113,9 @@ function printMap() {
     periods.length < report.periods.length && say("latest_periods", { count: periods.length, total: report.periods.length }),
   ];
   byId("printed-map").replaceChildren(element("p", { className: "muted" }, notes.filter(Boolean).join(" · ")));
-  for (let n = 0; n < periods.length; n += across) byId("printed-map").append(mapTable(lines, periods.slice(n, n + across)));
+  for (let end = periods.length; end > 0; end -= across) {
+    byId("printed-map").append(mapTable(lines, periods.slice(Math.max(end - across, 0), end), true));
+  }
 }
 
 function startMap() {
@@ -114,6 +124,6 @@ function startMap() {
   byId("map-segment").onchange = ({ target }) => changeMap({ segment: Number(target.value) });
   byId("sort").onchange = ({ target }) => changeMap({ sort: isNaN(target.value) ? target.value : Number(target.value) });
   byId("search").oninput = byId("only-moved").onchange = () => changeMap();
-  byId("show-more").onclick = () => changeMap({ limit: map.limit * 3 });
+  byId("show-more").onclick = () => changeMap({ limit: map.limit * 4 });
   drawMap();
 }

@@ -75,7 +75,9 @@ class Method:
     @property
     def sql_note(self) -> str:
         asked = " · ".join(map(self.digest.comparison_name, self.spec.comparisons))
-        return self.say("sql_intro", comparisons=asked) if self.sql else self.say("sql_absent")
+        if not self.sql:
+            return self.say("sql_absent")
+        return self.say("sql_intro" if self.spec.types_of else "sql_intro_no_table", comparisons=asked)
 
     @property
     def bins(self) -> list[BinList]:
@@ -97,4 +99,7 @@ class Method:
             labels[bins.missing] = self.say("left_out", bin=labels[bins.missing])
         elif feature.missing_bin is not None:
             labels[bins.missing] = self.say("sent_to", bin=labels[bins.missing], target=labels[feature.missing_bin])
+        for n, points in enumerate(bins.points or []):
+            if points is not None:
+                labels[n] = self.say("with_points", bin=labels[n], points=points)
         return labels

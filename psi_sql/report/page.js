@@ -35,6 +35,9 @@ window.addEventListener("beforeprint", () => {
 });
 
 startMap();
-await startFeature();
+await new Promise((resolve) => setTimeout(resolve)); // The heat map can paint before Plotly, which is slow to start.
+document.head.append(element("script", { textContent: byId("plotly").textContent }));
+startFeature();
+await choose({});
 await prepareForPaper();
 document.body.dataset.ready = "";

@@ -19,7 +19,7 @@ from psi_sql.report.verdict import Verdict
 from psi_sql.texts import TEXTS
 
 SCRIPTS = ("common.js", "heatmap.js", "feature.js", "page.js")
-SPARK_WIDTH, SPARK_HEIGHT, SPARK_PERIODS = 110, 22, 60
+SPARK_WIDTH, SPARK_HEIGHT, SPARK_PERIODS = 110, 22, 400
 
 
 def page(digest: Digest) -> str:
@@ -67,6 +67,7 @@ def _overview(digest: Digest, verdicts: list[Verdict]) -> dict[str, Any]:
         "texts": {key: pair[digest.lang == "zh"] for key, pair in TEXTS.items()},
         "statuses": list(looks.LOOKS),
         "moved": looks.MOVED,
+        "shifted": digest.spec.shifted,
         "features": digest.layout.names,
         "periods": list(map(digest.period_name, digest.periods)),
         "isOrdered": digest.is_ordered,

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from psi_sql.bins import Bins
-from psi_sql.report.charts import chart_text
+from psi_sql.report.charts import chart_text, spaced
 from psi_sql.report.digest import Digest, Record
 from psi_sql.report.looks import LOOKS, bin_colours
 from psi_sql.runners.base import Row
@@ -15,6 +15,7 @@ from psi_sql.timeline import Segment
 Series = dict[str, Any]
 """Lists by period, lists by bin, and tables by period and then bin."""
 DECIMALS = 10  # The page shows six, and the rest would only make it larger.
+INTERVAL_TICKS, CATEGORY_TICKS = 13, 40
 FIGURES = ("psi", "status", "noise", "row_count", "reference_row_count", "empty_psi", "points_shift")
 SHARES = ("missing_rate", "reference_missing_rate")
 
@@ -38,6 +39,7 @@ class Workings:
     def __init__(self, digest: Digest) -> None:
         self.digest = digest
         self.bins = {bins.name: bins for bins in digest.layout.bins}
+        self._rounded = {name: _rounded_labels(bins) for name, bins in self.bins.items()}
         key = itemgetter(slice(len(digest.layout.segment_names) + 3))
         self._detail: dict[Row, list[Row]] = {
             found: list(rows) for result in digest.results for found, rows in groupby(result.detail_rows.rows, key)
@@ -62,7 +64,7 @@ class Workings:
 
     def series(self, against: str, feature: str, segment: Segment) -> Series:
         digest, bins = self.digest, self.bins[feature]
-        rows = list(digest.lines[against][feature][segment].values())
+        rows = sorted(digest.lines[against][feature][segment].values(), key=lambda row: digest.places[row["period"]])
         steps = [{step.bin: step for step in self.steps(row)} for row in rows]
         shown = [n for n in range(bins.size) if n < bins.other or any(_has_rows(each.get(n)) for each in steps)]
         table = [[each.get(n) or _unlisted(each[bins.missing]) for n in shown] for each in steps]
@@ -73,7 +75,9 @@ class Workings:
             "place": [digest.places[row["period"]] for row in rows],
             "period_text": [chart_text(digest.period_name(row["period"]), most=None) for row in rows],
             "reference": references,
-            "reference_text": [chart_text(name or digest.say("no_reference"), most=40) for name in references],
+            "reference_text": [
+                chart_text(digest.say("reference_is", name=name or "–"), most=44) for name in references
+            ],
             "why": list(map(digest.why, rows)),
             "status_text": [digest.say(row["status"]) for row in rows],
             "ink": [LOOKS[row["status"]].ink for row in rows],
@@ -89,14 +93,29 @@ class Workings:
         }
 
     def _bins(self, bins: Bins, shown: list[int]) -> Series:
-        labels, colours = [self.digest.bin_name(bins.labels[n]) for n in shown], bin_colours(bins)
+        name, colours, rounded = self.digest.bin_name, bin_colours(bins), self._rounded[bins.name]
+        labels = [name(bins.labels[n]) for n in shown]
+        short = [chart_text(name(rounded[n])) for n in shown]
+        ticks = spaced(len(shown), most=INTERVAL_TICKS if bins.feature.cuts else CATEGORY_TICKS)
         return {
             "label": labels,
             "position": list(range(len(shown))),
             "label_text": [chart_text(label, most=80) for label in labels],
-            "tick": list(map(chart_text, labels)),
+            "legend_text": short,
+            "tick_position": ticks,
+            "tick": [short[n].replace(", ", ",<br>") if bins.feature.cuts else short[n] for n in ticks],
             "colour": [colours[n] for n in shown],
         }
+
+
+def _rounded_labels(bins: Bins) -> list[str]:
+    """Return labels for axes and legends, with the fewest decimals that keep four digits and tell the cuts apart."""
+    cuts = bins.feature.cuts or []
+    for digits in range(4, 16):
+        rounded = [round(cut) if abs(cut) >= 10**digits else float(f"{cut:.{digits}g}") for cut in cuts]
+        if cuts and len(set(rounded)) == len(cuts):
+            return Bins(bins.name, bins.feature.model_copy(update={"cuts": rounded})).labels
+    return bins.labels
 
 
 def _has_rows(step: Step | None) -> bool:

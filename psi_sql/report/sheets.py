@@ -17,7 +17,7 @@ from psi_sql.report.looks import INK
 SHEET_ROWS = 1_048_576
 CELL_UNITS = 32_767  # Of UTF-16.
 _NOT_FOR_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
-HEADER = {"bold": True, "font_color": "white", "bg_color": INK, "text_wrap": True, "valign": "vcenter"}
+HEADER = {"bold": True, "font_color": "white", "bg_color": INK, "text_wrap": True, "valign": "top"}
 
 
 class Column(NamedTuple):
@@ -26,9 +26,13 @@ class Column(NamedTuple):
     number_format: str | None = None
     """None for a column of text."""
 
+    @property
+    def alignment(self) -> dict[str, Any]:
+        return {"align": "right" if self.number_format else "left", "indent": 1}
+
 
 def width_for(texts: Iterable[str | None], *, least: int = 10, most: int = 45) -> int:
-    return min(max([least, *(cell_len(text) + 2 for text in texts if text)]), most)
+    return min(max([least, *(cell_len(text) + 4 for text in texts if text)]), most)
 
 
 class Book:
@@ -60,9 +64,9 @@ class Book:
             sheet.write_string(row, column, self._fitting(value), style)
 
     def header(self, sheet: Any, row: int, columns: Sequence[Column]) -> None:
-        sheet.set_row(row, 32)
+        sheet.set_row(row, 34)
         for n, column in enumerate(columns):
-            self.put(sheet, row, n, column.title, **HEADER, align="right" if column.number_format else "left")
+            self.put(sheet, row, n, column.title, **HEADER, **column.alignment)
             sheet.set_column(n, n, column.width, self._column_style(column))
         sheet.repeat_rows(row)
 
@@ -99,7 +103,7 @@ class Book:
 
     def _column_style(self, column: Column) -> Any:
         """The text format keeps Excel from reading a cell as a formula even after someone edits it."""
-        return self.style(num_format=column.number_format or "@")
+        return self.style(num_format=column.number_format or "@", **column.alignment)
 
     def _xml(self, styles: list[Any], rows: Sequence[Sequence[Any]]) -> Iterator[str]:
         @cache

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import pairwise, takewhile
 
-from psi_sql.periods import date_label
+from psi_sql.periods import Span, date_label, last_day
 from psi_sql.report.digest import Digest, Line, Record, badness
 from psi_sql.report.looks import LOOKS, MOVED
+from psi_sql.timeline import span_of
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Standing:
     since: str | None
     """The first period of the unbroken run of moves that ends in this row."""
     moved_segments: int
+    judged_segments: int
 
 
 class Verdict:
@@ -93,16 +95,30 @@ class Verdict:
         line = lines[digest.segment_of(worst)]
         run = list(takewhile(lambda period: line[period]["status"] in MOVED, reversed(line)))
         moved = {digest.segment_of(row) for row in rows if row["status"] in MOVED}
-        return Standing(worst, line, run[-1] if run and digest.is_ordered else None, len(moved))
+        since = run[-1] if run and digest.is_ordered and digest.spec.period else None
+        if since == digest.periods[0] and not digest.plan.is_whole:
+            since = digest.say("or_earlier", period=since)
+        return Standing(worst, line, since, len(moved), len(set(map(digest.segment_of, rows))))
 
 
 def _gaps(digest: Digest) -> list[str]:
-    """Return the stretches of the calendar, between the periods shown, that have no rows."""
+    """Return the stretches of the calendar with no rows, unless they are the rule, as for weekdays or month ends."""
     scheme, found = digest.spec.scheme, []
-    if grain := scheme.grain:
-        for before, after in pairwise(digest.periods):
-            first = date_label(scheme.days(before, "period")[1] + timedelta(1), grain)
-            last = date_label(scheme.days(after, "period")[0] - timedelta(1), grain)
-            if first <= last:
-                found.append(first if first == last else f"{first}..{last}")
-    return found
+    if not (grain := scheme.grain):
+        return []
+    steps = list(pairwise(map(_start, scheme.within(span_of(digest.periods), digest.plan.needed))))
+    for before, after in steps:
+        first, last = last_day(before, grain) + timedelta(1), after - timedelta(1)
+        if first <= last:
+            found.append(str(Span(date_label(first, grain), date_label(last, grain))))
+    return found if len(found) * (10 if grain == "day" else 2) <= len(steps) else []
+
+
+def _start(label: str) -> date:
+    """Return a period's first day.
+
+    >>> [str(_start(label)) for label in ("9999", "2024-Q3", "2024-05", "2024-05-06")]
+    ['9999-01-01', '2024-07-01', '2024-05-01', '2024-05-06']
+    """
+    year, _, quarter = label.partition("-Q")
+    return date(int(year), int(quarter) * 3 - 2, 1) if quarter else date.fromisoformat(f"{label}-01-01"[:10])

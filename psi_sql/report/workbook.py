@@ -24,7 +24,16 @@ FORMATS = {
     "points_shift": "0.00",
     "part": "0.000000",
 }
-WIDTHS = {"why": 58, "label": 24, "top_bin": 24, "reference": 24, "status": 14}
+WIDTHS = {
+    "why": 58,
+    "label": 24,
+    "top_bin": 24,
+    "reference": 24,
+    "status": 15,
+    "since": 20,
+    "row_count": 14,
+    "rate": 12,
+}
 BY_THRESHOLD = ("shifted", "watch", "stable")
 RANGES_PER_RULE = 500
 METHOD_WIDTH = 120
@@ -63,7 +72,10 @@ class _Workbook:
         return self.book.finish()
 
     def _columns(self, *names: str) -> list[Column]:
-        return [Column(self.say(name), WIDTHS.get(name, 13), FORMATS.get(name)) for name in names]
+        return [
+            Column(self.say(name), WIDTHS.get(name, width_for([self.say(name)], most=19)), FORMATS.get(name))
+            for name in names
+        ]
 
     def _keys(self, row: Record) -> tuple[str | None, ...]:
         digest = self.digest
@@ -106,7 +118,15 @@ class _Workbook:
             cells = row | {"status": self.say(row["status"]), "since": standing.since, "why": digest.why(row)}
             for n, value in enumerate([*self._keys(row), *(cells[name] for name in names)]):
                 colours = _colours(row["status"]) if n == len(columns) - len(names) else {}
-                put(sheet, number, n, value, num_format=columns[n].number_format or "General", **colours)
+                put(
+                    sheet,
+                    number,
+                    n,
+                    value,
+                    num_format=columns[n].number_format or "General",
+                    **columns[n].alignment,
+                    **colours,
+                )
         sheet.freeze_panes(top + 1, 0)
         sheet.autofilter(top, 0, top + len(standings), len(columns) - 1)
         sheet.hide_gridlines(2)
@@ -126,7 +146,7 @@ class _Workbook:
                 for period in filter(sizes.get, digest.periods):
                     number += 1
                     for n, key in enumerate([digest.period_name(period), *segment, self.say(against)]):
-                        put(sheet, number, n, key)
+                        put(sheet, number, n, key, **keys[n].alignment)
                     look = {"num_format": f'"{THIN_MARK} "{WHOLE}', "font_color": THIN}
                     put(
                         sheet,
@@ -159,8 +179,11 @@ class _Workbook:
             for row in run:
                 if row:
                     mark = LOOKS[row["status"]].mark
-                    padding = "" if len(mark) == 2 else "_!" if mark == "!" else "" if mark else "_!_!"
-                    style = {"num_format": f'0.000" {mark}"{padding}', **({} if is_ruled else _colours(row["status"]))}
+                    padding = "_)" * (3 - (1 if mark == "!" else 2 if mark else 0))  # Keeps the digits in line.
+                    style = {
+                        "num_format": f'0.000" {mark}"{padding}',
+                        **({} if is_ruled else _colours(row["status"])),
+                    }
                     self.book.put(sheet, number, column, row["psi"], **style)
                 column += 1
             if is_ruled:
