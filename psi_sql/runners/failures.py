@@ -9,7 +9,7 @@ _MISSING = re.compile(
     r"|Table or view not found|Database '.*' not found"
 )
 _NOISE = re.compile(
-    r"Error (while (compiling|processing) statement|running query): |FAILED: "
+    r"Error (while (compiling|processing) statement|running query): |FAILED: |^An error occurred while calling \S+\n: "
     r"|\b(?:[a-z]\w*\.){2,}\w*(?:Exception|Error): |\s*SQLSTATE: \w+;?"
 )
 _LONGEST = 500
@@ -26,18 +26,18 @@ class LinkLost(EngineError):
 def refusal(dialect: str, message: str, sql: str | None) -> EngineError:
     r"""Keep the cause, without the wrappers, query plan and stack trace around it.
 
-    >>> print(refusal("spark", "Error running query: java.lang.ArithmeticException: overflow\n\tat x.y(Z)", None))
+    >>> print(refusal("spark", "Error running query: java.lang.ArithmeticException: overflow\n\tat x.y(Z)", "…"))
     Spark refused the statement: overflow
     """
     line = first_line(_NOISE.sub("", message)) or "it gave no reason."
     line = re.sub(r"^(\[[\w.]+\] )\1", r"\1", line)
     if _MISSING.search(line):
-        return NotFound(f"{dialect.title()} has no such table or database: {line}", sql=sql)
+        return NotFound(f"{dialect.capitalize()} has no such table or database: {line}", sql=sql)
     # A failed job says only "return code 2" at the top. Its deepest cause says why.
     causes = re.findall(r"^Caused by: (.+)", message, re.M)
     if causes and (cause := first_line(_NOISE.sub("", causes[-1]))) not in line:
         line += f" Caused by: {cause}"
-    return EngineError(f"{dialect.title()} refused the statement: {line}", sql=sql)
+    return EngineError(f"{dialect.capitalize()} refused the {'statement' if sql else 'request'}: {line}", sql=sql)
 
 
 def first_line(text: str) -> str:

@@ -53,7 +53,6 @@ class HiveServerRunner(Catalog):
 
     def _greet(self, watch: Watch) -> Self:
         def identify(job: Job) -> list[Row]:
-            job.status, job.cancel = "connecting", self._session.drop
             self.dialect = self._checked(job).dialect
             return []
 
@@ -71,7 +70,12 @@ class HiveServerRunner(Catalog):
                     raise EngineError("The connection is closed.", sql=sql)
                 return work(job)
 
-        return watch.run(sql, alone)
+        try:
+            return watch.run(sql, alone)
+        except BaseException:
+            if self._busy.locked():  # The server never answered the cancel.
+                self._session.drop()
+            raise
 
     def _read(self, job: Job) -> list[Row]:
         return self._retried(job, lambda: self._submit(job, self._session.client(job)))
@@ -98,14 +102,14 @@ class HiveServerRunner(Catalog):
         return client.run(job, job.sql, submitted)
 
     def _retried(self, job: Job, attempt: Callable[[], T]) -> T:
-        pauses = list(self._session.retry_pauses)
+        pauses, first = list(self._session.retry_pauses), None
         while True:
             try:
                 return attempt()
             except LinkLost as error:
                 self._session.drop()
-                job.status = "reconnecting"
+                job.status, first = "reconnecting", first or error
                 if not pauses or job.stop.wait(pauses.pop(0)):
                     retries = len(self._session.retry_pauses)
                     gave_up = f" Gave up after {retries} retries." if retries else ""
-                    raise LinkLost(f"{error}{gave_up}", sql=job.sql) from None
+                    raise LinkLost(f"{first}{gave_up}", sql=job.sql) from None

@@ -2,6 +2,7 @@
 
 import http.client
 import re
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime
@@ -31,6 +32,7 @@ _PARSERS: dict[int, Callable[[str], object]] = {
     _Type.TIMESTAMP_TYPE: datetime.fromisoformat,
 }
 _BATCH_ROWS = 100_000
+_LATE_STAGE_SECONDS = 3
 
 
 class Client:
@@ -79,9 +81,9 @@ class Client:
         except LinkLost:
             raise
         except EngineError:
-            self._release(handle)
+            self._release(job, handle)
             raise
-        self._release(handle)
+        self._release(job, handle)
         return rows
 
     def _wait(self, job: Job, sql: str, handle: Any) -> bool:
@@ -116,7 +118,10 @@ class Client:
             job.status = f"fetched {len(rows):,} rows"
         return rows
 
-    def _release(self, handle: Any) -> None:
+    def _release(self, job: Job, handle: Any) -> None:
+        if job.stop.is_set() and self.dialect == "spark":
+            # A stage that Spark was still compiling starts in spite of the cancel. Closing cancels once more.
+            time.sleep(_LATE_STAGE_SECONDS)
         with suppress(EngineError):  # The outcome is already known, and must not be hidden.
             self.call("CloseOperation", operationHandle=handle)
 

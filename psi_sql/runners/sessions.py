@@ -49,11 +49,13 @@ class OwnSession:
 
     def client(self, job: Job) -> Client:
         if self._client is None:
+            grace, job.grace, job.status = job.grace, 0, "connecting"  # Nothing is running that a stop must wait for.
             try:
                 self._client = self._open(job)
             except BaseException:
                 self.drop()
                 raise
+            job.grace = grace
         return self._client
 
     def cancel(self, handle: Any) -> None:
@@ -99,10 +101,8 @@ class OwnSession:
         for key, value in endpoint.settings.items():
             try:
                 client.run(job, f"SET {key}={value}")
-            except LinkLost:
-                raise
             except EngineError as error:
-                raise EngineError(f"Cannot apply {key} from the engine URL. {error}") from None
+                raise type(error)(f"Cannot apply {key} from the engine URL. {error}") from None
         if endpoint.database:
             client.run(job, f"USE `{endpoint.database.replace('`', '``')}`")
         if job.stop.is_set():

@@ -5,7 +5,7 @@ import math
 import os
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from psi_sql.errors import SpecError, suggest
@@ -34,7 +34,7 @@ class Endpoint:
     kerberos_service_name: str
     connect_timeout: float
     socket_timeout: float
-    settings: dict[str, str]
+    settings: dict[str, str] = field(repr=False)  # One may be a storage key.
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
@@ -106,7 +106,7 @@ def password(endpoint: Endpoint) -> str | None:
 def _split(url: str) -> tuple[SplitResult, str, int]:
     # Looked for in the raw text, because a password with / ? or # in it ends the host part early.
     if re.search(
-        r"://[^/?@:\[]*(@[^/?@:]*)?:(?!\d+(/[^?@]*)?\?[\w.:-]+=).*@|[?&;](password|passwd|pwd)=", url, re.I | re.S
+        r"://[^/?@:\[]*(@[^/?@:\[]*)?:(?!\d+(/[^?@]*)?\?[\w.:-]+=).*@|[?&;](password|passwd|pwd)=", url, re.I | re.S
     ):
         raise SpecError(
             f"The engine URL holds a password, which logs and history would keep. Set {PASSWORD_VARIABLE} instead."

@@ -21,9 +21,13 @@ _TICK_SECONDS = 0.2
 
 @dataclass
 class Job:
-    """What the two threads share. The worker sets `status` and `cancel`, and gives up once `stop` is set."""
+    """What the two threads share. The worker keeps the fields up to date, and gives up once `stop` is set.
+
+    `grace` is how many seconds it is worth waiting for the worker after that.
+    """
 
     sql: str
+    grace: float
     status: str = "running"
     cancel: Callable[[], object] = lambda: None
     stop: threading.Event = field(default_factory=threading.Event)
@@ -39,7 +43,11 @@ class Watch:
             raise SpecError(f"timeout is {self.timeout}. Use a number of seconds above 0, or leave it out.")
 
     def run(self, sql: str, work: Callable[[Job], list[Row]]) -> list[Row]:
-        job, started = Job(sql), time.monotonic()
+        try:
+            sql.encode()
+        except UnicodeEncodeError:  # Found any later, it would leave half a message on the link.
+            raise EngineError("The statement holds text that is not valid Unicode.") from None
+        job, started = Job(sql, GRACE_SECONDS), time.monotonic()
         outcome: Future[list[Row]] = Future()
 
         def worker() -> None:
@@ -77,4 +85,4 @@ def _stop(job: Job, outcome: Future[list[Row]]) -> bool:
             wait([outcome], 1)
 
     threading.Thread(target=insist, name="psi_sql cancel", daemon=True).start()
-    return bool(wait([outcome], GRACE_SECONDS).done) and not isinstance(outcome.exception(), LinkLost)
+    return bool(wait([outcome], job.grace).done) and not isinstance(outcome.exception(), LinkLost)
