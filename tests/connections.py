@@ -2,6 +2,7 @@
 
 import signal
 import uuid
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,9 +10,10 @@ import servers
 
 from psi_sql.errors import EngineError
 
-# Ten minutes of work for each of Spark's two cores, so that nothing else can run until it is cancelled.
-SLOW_SPARK = "SELECT count(*) FROM range(0, 120000, 1, 2) WHERE reflect('java.lang.Thread', 'sleep', 10L) = ''"
+# Work for both of Spark's cores that outlasts PATIENCE, so that the next job ends in time only if this was cancelled.
+SLOW_SPARK = "SELECT count(*) FROM range(0, 18000, 1, 2) WHERE reflect('java.lang.Thread', 'sleep', 10L) = ''"
 SLOW_HIVE = "SELECT max(reflect('java.lang.Thread', 'sleep', 60000L + x)) FROM (SELECT 0 AS x) t"
+PATIENCE = 60
 COUNT = "SELECT count(*) FROM (SELECT explode(array(1, 2, 3)) AS x) t"
 
 
@@ -26,6 +28,11 @@ def through(proxy, options="", *, scheme="hive", host="127.0.0.1"):
 
 def new_name():
     return f"c_{uuid.uuid4().hex[:10]}"
+
+
+def drop_database(runner, name):
+    with suppress(EngineError):  # Hive's last step, tidying transactions, needs a jar that pyspark lacks.
+        runner.execute(f"DROP DATABASE {name} CASCADE")
 
 
 def failure(call, *arguments, **options):
