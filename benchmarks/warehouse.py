@@ -34,9 +34,8 @@ def by_hand(monitor, table):
             bins = f"CASE WHEN {name} IS NULL THEN -1 {steps} ELSE {len(feature.cuts)} END"
         else:
             bins = name
-        selects.append(
-            f"SELECT '{name}' AS feature, dt, CAST({bins} AS STRING) AS bin, COUNT(*) AS n FROM {table} GROUP BY dt, {bins}"
-        )
+        columns = f"'{name}' AS feature, dt, CAST({bins} AS STRING) AS bin, COUNT(*) AS n"
+        selects.append(f"SELECT {columns} FROM {table} GROUP BY dt, {bins}")
     return " UNION ALL ".join(selects)
 
 
@@ -55,7 +54,8 @@ def measure(folder, dialect):
         return call(lambda: runner.query(sql), repeats)
 
     sql = monitor.sql(dialect)
-    floor = f"SELECT dt, {', '.join(f'MAX({name})' if f.groups is None else f'SUM(LENGTH({name}))' for name, f in monitor.features.items())} FROM {table} GROUP BY dt"
+    reads = (f"SUM(LENGTH({name}))" if each.groups else f"MAX({name})" for name, each in monitor.features.items())
+    floor = f"SELECT dt, {', '.join(reads)} FROM {table} GROUP BY dt"
     others = {"by hand": timed(by_hand(monitor, table), 2), "reading the columns": timed(floor)}
     row(f"{dialect}: the PSI query, {rows:,} rows", timed(sql), others)
     counting = timed(monitor.sql(dialect, stage="counts"))

@@ -30,9 +30,9 @@ class Offline:
         if not spec.is_fitted:
             unfitted = [name for name, feature in spec.features.items() if not feature.has_bins]
             raise SpecError(
-                f"The monitor has no bins for {listing(unfitted) or 'its features'} yet. Run psi-sql fit with --engine, "
-                "or in two steps: run the SQL of psi-sql sql --stage profile in your console and export its result, "
-                "then run psi-sql fit --profile export.csv."
+                f"The monitor has no bins for {listing(unfitted) or 'its features'} yet. "
+                "Run psi-sql fit with --engine, or in two steps: run the SQL of psi-sql sql --stage profile in your "
+                "console and export its result, then run psi-sql fit --profile export.csv."
             )
         scored = stage in ("psi", "detail")
         layout = Layout(spec)

@@ -97,7 +97,7 @@ class Result:
         return rows.frame().set_index([name for name, kind in rows.columns.items() if kind == "STRING"])
 
     def unstable(self) -> dict[str, Finding]:
-        """Return the features that are `shifted` in any period after the baseline, worst first, each with its reason."""
+        """Return the features that are `shifted` in any period after the baseline, worst first, with reasons."""
         return self._worst("shifted")
 
     def inconclusive(self) -> dict[str, Finding]:
@@ -114,8 +114,7 @@ class Result:
         """Return the features that reach a status in the periods that were asked for, or else in the newest."""
         if level not in ("watch", "shifted"):
             raise SpecError(f"fail_on is {level!r}. Use watch or shifted.")
-        ordered = self.spec.scheme.is_ordered
-        periods = set(self.plan.shown[-1:] if self.plan.is_whole and ordered else self.plan.shown)
+        periods = set(self.plan.judged(self.spec.scheme) if self.plan.is_whole else self.plan.shown)
         reached = (row for row in self.summary_rows if row["period"] in periods and row["status"] in (level, "shifted"))
         return list(dict.fromkeys(row["feature"] for row in reached))
 
@@ -130,11 +129,22 @@ class Result:
 
         write_report(self, path, lang=lang)
 
-    def plot(self, feature: str | None = None, *, lang: Literal["en", "zh"] = "en") -> Any:
-        """Return a Plotly figure: one feature in depth, or all features by period."""
+    def plot(
+        self,
+        feature: str | None = None,
+        *,
+        against: Literal["baseline", "previous"] | None = None,
+        period: str | None = None,
+        segment: Any = None,
+        lang: Literal["en", "zh"] = "en",
+    ) -> Any:
+        """Return a Plotly figure: one feature in depth, or all features by period.
+
+        By default it shows the first comparison, the newest period and the worst segment.
+        """
         from psi_sql.report import figure
 
-        return figure(self, feature, lang=lang)
+        return figure(self, feature, lang=lang, against=against, period=period, segment=segment)
 
     def _repr_html_(self) -> str:
         from psi_sql.report import notebook_html
@@ -142,7 +152,8 @@ class Result:
         return notebook_html(self)
 
     def __repr__(self) -> str:
-        return f"<Result: {len(self.layout.names)} features, {len(self.plan.shown)} periods, {len(self.unstable())} unstable>"
+        features, periods = len(self.layout.names), len(self.plan.shown)
+        return f"<Result: {features} features, {periods} periods, {len(self.unstable())} unstable>"
 
     def _score(self, stage: str) -> list[Row]:
         from psi_sql.runners.local import DuckDBRunner

@@ -138,6 +138,6 @@ class Survey:
         if unread.total() * (100 if unit == "rows" else 2) > total:
             raise DataError(
                 f"{self.source.title} has {found}, such as {example!r}. "
-                "Correct them, leave them out with --where, or give --period-format (a strftime format, number or text)."
+                "Correct them, leave them out with --where, or give --period-format (strftime, number or text)."
             )
         self._messages.warn(f"Left out {found}, such as {example!r}.")

@@ -23,6 +23,11 @@ class Plan:
     is_whole: bool = False
     """Whether it shows every period, rather than some that were asked for."""
 
+    def judged(self, scheme: Scheme) -> list[str]:
+        """Return the periods that a verdict is about: the newest or, if they have no order, all but the baseline."""
+        measured = [label for label in self.shown if label not in self.baseline]
+        return self.shown[-1:] if scheme.is_ordered or not measured else measured
+
 
 class Timeline:
     """Periods in order. Their rows are counted only when needed, and some may turn out to have none."""

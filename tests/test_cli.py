@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import sys
+import warnings
 
 import duckdb
 import numpy as np
@@ -202,3 +203,11 @@ def test_help_and_sql_import_no_heavy_library(tmp_path):
     assert not imported("--help") & {"sqlglot", "pydantic", "duckdb", "pandas"}
     assert not imported("sql", "m.toml", "--baseline", "2024-01") & {"duckdb", "pyhive", "pandas"}
     assert not imported(*RUN) & {"pyhive", "pandas", "plotly"}
+
+
+def test_a_files_categories_are_as_exact_as_a_tables(tmp_path):
+    data = pd.DataFrame({"term": [" 36 months", "36 months", "60 months ", "e\u0301", "\u00e9"], "n": range(5)})
+    for name, title in (("clean.csv", ""), ("titled.csv", "Notes offered by Prospectus\n")):
+        (tmp_path / name).write_text(title + data.to_csv(index=False), encoding="utf-8")
+        with warnings.catch_warnings(action="ignore"):
+            assert psi_sql.fit(tmp_path / name).features == psi_sql.fit(data).features

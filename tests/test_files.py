@@ -198,7 +198,7 @@ def test_blank_line_in_a_single_column_is_a_missing_value(reader):
         (["TRUE", "false", "True", "NA"], [True, False, True, None], "BOOLEAN"),
         (["1,200.5", "7%", "3", "n/a", "see note, 1"], ["1200.5", "7", "3", None, "see note, 1"], "VARCHAR"),
         (["01/02/2024", "2024-01-31", "1.2.2024"], ["01/02/2024", "2024-01-31", "1.2.2024"], "VARCHAR"),
-        (["caf\u00e9", "cafe\u0301", "Caf\u00e9"], ["café", "café", "Café"], "VARCHAR"),
+        (["caf\u00e9", "cafe\u0301", "Caf\u00e9"], ["caf\u00e9", "cafe\u0301", "Caf\u00e9"], "VARCHAR"),
     ],
 )
 def test_cells_are_read_as_meant(reader, cells, values, kind):
@@ -208,7 +208,7 @@ def test_cells_are_read_as_meant(reader, cells, values, kind):
 
 @pytest.mark.parametrize(
     ("late", "value"),
-    [("2.5", 2.5), ("007", "007"), (" 007", "007"), ("1_2", "1_2"), ("oops", "oops"), (f"{2**53 + 1}", 2**53 + 1)],
+    [("2.5", 2.5), ("007", "007"), (" 007", " 007"), ("1_2", "1_2"), ("oops", "oops"), (f"{2**53 + 1}", 2**53 + 1)],
 )
 def test_late_value_decides_the_type(reader, late, value):
     assert reader.text("x,y\n" + "1,0.5\n" * 110_000 + f"{late},0.5\n")["x"][-1] == value

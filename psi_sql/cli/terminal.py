@@ -1,27 +1,23 @@
 """Tables for a person at a terminal. A status shows as a mark as well as a colour."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
 from psi_sql.cli.messages import printable
+from psi_sql.errors import listing
 from psi_sql.result import Result, Rows
+from psi_sql.statuses import MARKS, MOVED, badness
 from psi_sql.texts import cause
+from psi_sql.timeline import span_of
 
-LOOKS = {  # Worst first: the mark after a figure, and the style.
-    "shifted": ("!!", "bold red"),
-    "watch": ("!", "yellow"),
-    "inconclusive": ("?", "cyan"),
-    "stable": ("", "green"),
-    "baseline": ("b", "dim"),
-    "no_reference": ("", "dim"),
-}
-RANKS = {status: rank for rank, status in enumerate(LOOKS)}
+STYLES = {"shifted": "bold red", "watch": "yellow", "inconclusive": "cyan", "stable": "green"}
 MOST_CAUSES = 8
-Line = dict[str, dict[str, Any]]  # One feature's result rows, by period.
+Record = dict[str, Any]
 
 
 def _fit(text: str, width: int) -> str:
@@ -56,71 +52,91 @@ class Terminal:
 
     def overview(self, result: Result) -> str:
         """Features by recent periods, worst first, and then why the worst moved."""
-        page = Text()
-        for against in result.spec.comparisons:
-            lines: dict[tuple[str | None, ...], Line] = {}
-            for row in result.summary_rows:
-                if row["against"] == against:
-                    key = (row["feature"], *(row[name] for name in result.layout.segment_names))
-                    lines.setdefault(key, {})[row["period"]] = row
-            self._comparison(page, result, against, lines)
-        spec = result.spec
-        legend = f"!! shifted (over {spec.shifted:g})   ! watch (from {spec.watch:g})   ? inconclusive   b baseline\n"
-        page.append(legend, "dim")
+        page, spec = Text(), result.spec
+        for against in spec.comparisons:
+            comparison = _Comparison(result, against, self.width)
+            comparison.write_table(page)
+            comparison.write_verdict(page)
+        page.append(f"!! shifted (over {spec.shifted:g})   ! watch (from {spec.watch:g})   ", "dim")
+        page.append("? inconclusive   b baseline\n", "dim")
         if not self.console.is_terminal:
             return page.plain
         with self.console.capture() as capture:
             self.console.print(page, soft_wrap=True, end="")
         return capture.get()
 
-    def _comparison(self, page: Text, result: Result, against: str, lines: dict[tuple[str | None, ...], Line]) -> None:
-        periods, baseline = result.plan.shown, result.plan.baseline
-        if not result.spec.scheme.is_ordered:  # With no order, the periods that are measured come last.
-            periods = sorted(periods, key=lambda period: period not in baseline)
-        newest = periods[-1]
-        names = {key: printable(" · ".join("NULL" if part is None else part for part in key)) for key in lines}
 
-        def badness(key: tuple[str | None, ...]) -> tuple[int, float]:
-            row = lines[key].get(newest)
-            return (RANKS[row["status"]], -(row["psi"] or 0)) if row else (len(RANKS), 0)
+class _Line(NamedTuple):
+    """One feature in one segment: its rows by period, and the row that it is judged by, if it has one."""
 
-        order = sorted(lines, key=badness)
-        tally = Counter(lines[key][newest]["status"] for key in order if newest in lines[key])
-        heading = " · ".join(["feature", *map(printable, result.spec.segment)])
-        name_width = min(max(map(cell_len, [heading, *names.values(), "rows"])), self.width * 3 // 8)
-        status_width = max(map(len, [*tally, "status"]))
+    name: str
+    rows: dict[str, Record]
+    judged: Record | None
+
+
+class _Comparison:
+    def __init__(self, result: Result, against: str, width: int) -> None:
+        self.result, self.against, self.width = result, against, width
+        self.judged = result.plan.judged(result.spec.scheme)
+        found: dict[tuple[str | None, ...], dict[str, Record]] = {}
+        for row in result.summary_rows:
+            if row["against"] == against:
+                key = (row["feature"], *(row[name] for name in result.layout.segment_names))
+                found.setdefault(key, {})[row["period"]] = row
+        lines = [
+            _Line(
+                _name(key), rows, min((rows[each] for each in self.judged if each in rows), key=badness, default=None)
+            )
+            for key, rows in found.items()
+        ]
+        self.lines = sorted(lines, key=lambda line: badness(line.judged) if line.judged else (len(MARKS), 0))
+        self.tally = Counter(line.judged["status"] for line in self.lines if line.judged)
+        self.heading = _name(["feature", *result.spec.segment])
+        self.name_width = min(
+            max(cell_len(name) for name in [self.heading, *(line.name for line in lines)]), width * 3 // 8
+        )
+
+    def write_table(self, page: Text) -> None:
+        periods = sorted(self.result.plan.shown, key=lambda period: period in self.judged)
         cell = min(max(7, *(cell_len(printable(period)) for period in periods)), 16)
-        shown = periods[-max((self.width - name_width - status_width - 2) // (cell + 2), 1) :]
-
-        span = f"{baseline[0]}..{baseline[-1]}" if len(baseline) > 1 else "".join(baseline)
-        reference = (
-            "the previous period" if against == "previous" else f"the baseline {span}" if span else "the training data"
-        )
+        room = self.width - self.name_width - max(map(len, [*self.tally, "no rows"])) - 2
+        shown = periods[-max(room // (cell + 2), 1) :]
         recent = f", last {len(shown)} of {len(periods)} periods" if shown != periods else ""
-        page.append(printable(f"PSI against {reference}{recent}") + "\n\n", "bold")
+        page.append(printable(f"PSI against {self._reference()}{recent}") + "\n\n", "bold")
         titles = "".join("  " + _fit(printable(period).rjust(cell), cell) for period in shown)
-        page.append(f"{_fit(heading, name_width)}{titles}  status\n", "bold")
-        for key in order:
-            page.append(_fit(names[key], name_width))
-            for row in map(lines[key].get, shown):
-                mark, style = LOOKS[row["status"]] if row else ("", "")
-                page.append("  " + f"{_figure(row['psi']) if row else ''}{mark:2}".rjust(cell), style)
-            status = lines[key][newest]["status"] if newest in lines[key] else "no rows"
-            page.append(f"  {status}\n", LOOKS.get(status, ("", "dim"))[1])
+        page.append(f"{_fit(self.heading, self.name_width)}{titles}  status\n", "bold")
+        for line in self.lines:
+            page.append(_fit(line.name, self.name_width))
+            for row in map(line.rows.get, shown):
+                figure = f"{_figure(row['psi'])}{MARKS[row['status']]:2}" if row else ""
+                page.append(figure.rjust(cell + 2), STYLES.get(row["status"] if row else "", "dim"))
+            status = line.judged["status"] if line.judged else "no rows"
+            page.append(f"  {status}\n", STYLES.get(status, "dim"))
         sizes = Counter[str]()
-        for count in result.counts:
-            sizes[count[0]] += count[-1] * (count[-3] == 0)
-        page.append(
-            _fit("rows", name_width) + "".join(f"{_rows(sizes[period])}  ".rjust(cell + 2) for period in shown), "dim"
-        )
-        page.rstrip()
-        verdict = ", ".join(f"{times} {status}" for status, times in tally.items())
-        page.append(f"\n\n{printable(newest) + ': ' if result.spec.period else ''}{verdict}\n", "bold")
-        moved = [key for key in order if badness(key)[0] <= RANKS["watch"]]
-        for key in moved[:MOST_CAUSES]:
-            why = printable(cause(lines[key][newest]))
-            page.append(f"  {_fit(names[key], name_width)}  {_fit(why, self.width - name_width - 4).rstrip()}\n")
+        for count in self.result.counts:
+            if count[-3] == 0:
+                sizes[count[0]] += count[-1]
+        totals = "".join(f"{_rows(sizes[period])}  ".rjust(cell + 2) for period in shown)
+        page.append(_fit("rows", self.name_width) + totals.rstrip() + "\n\n", "dim")
+
+    def write_verdict(self, page: Text) -> None:
+        when = printable(listing(self.judged, most=3)) + ": " if self.result.spec.period else ""
+        page.append(when + ", ".join(f"{times} {status}" for status, times in self.tally.items()) + "\n", "bold")
+        moved = [(line.name, line.judged) for line in self.lines if line.judged and line.judged["status"] in MOVED]
+        for name, row in moved[:MOST_CAUSES]:
+            why = _fit(printable(cause(row)), self.width - self.name_width - 4)
+            page.append(f"  {_fit(name, self.name_width)}  {why}".rstrip() + "\n")
         page.append(f"  and {len(moved) - MOST_CAUSES} more\n\n" if len(moved) > MOST_CAUSES else "\n")
+
+    def _reference(self) -> str:
+        if self.against == "previous":
+            return "the previous period"
+        baseline = self.result.plan.baseline
+        return f"the baseline {span_of(baseline)}" if baseline else "the training data"
+
+
+def _name(parts: Iterable[str | None]) -> str:
+    return printable(" · ".join("NULL" if part is None else part for part in parts))
 
 
 def _rows(count: int) -> str:

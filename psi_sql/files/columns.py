@@ -51,6 +51,7 @@ class Survey:
     percents: int = 0
     plain: bool = True
     ascii_only: bool = True
+    bare: bool = True
 
     @property
     def numbers(self) -> int:
@@ -95,6 +96,8 @@ def load(cells: Cells, request: Request) -> None:
                 respelled[name] = plain_sql(cell, survey.counts, commas=commas, wide=not survey.ascii_only)
             if not survey.words:
                 numbers.append(name)
+    padded = [name for name, survey in surveys.items() if not survey.bare and (survey.is_numeric or name in casts)]
+    _rewrite({name: text_sql(DUCKDB.identifier(name)) for name in padded}, request)
     _rewrite(respelled, request)
     casts |= _number_types(numbers, request)
     _cast(casts, request)
@@ -117,7 +120,7 @@ def _store(cells: Cells, quick: Mapping[str, bool], request: Request) -> None:
     columns = []
     for name in cells.samples:
         cell = DUCKDB.identifier(name)
-        value = text_sql(cell)
+        value = f"CASE WHEN {text_sql(cell)} IS NOT NULL THEN {cell} END"  # A category keeps its exact spelling.
         if name in quick:
             # A cast alone would accept 007 and 1_2, and take a late 1.234 for a decimal on no evidence.
             odd = f"{cell} < '-' OR {cell} BETWEEN '00' AND '0:' OR contains({cell}, '_')"
@@ -157,12 +160,17 @@ def _survey(names: list[str], request: Request) -> dict[str, Survey]:
               min(cell),
               sum(cells * contains(cell, '%')::INTEGER),
               bool_and(regexp_full_match(cell, '{PLAIN}')),
-              bool_and(strlen(cell) = length(cell))
-            FROM (SELECT place, cell, count(*) AS cells FROM {_stacked(names, request)} GROUP BY ALL)
+              bool_and(strlen(cell) = length(cell)),
+              bool_and(cell = spelled)
+            FROM (
+              SELECT place, spelled, {text_sql("spelled")} AS cell, cells
+              FROM (SELECT place, cell AS spelled, count(*) AS cells FROM {_stacked(names, request)} GROUP BY ALL)
+            )
             GROUP BY ALL""")
-        for place, shape, count, example, percents, plain, ascii_only in rows:
+        for place, shape, count, example, percents, plain, ascii_only, bare in rows:
             survey = surveys[names[int(place)]]
             survey.counts[Shape(shape)], survey.examples[Shape(shape)] = count, example
+            survey.bare &= bare
             survey.plain &= plain or shape == Shape.WORD
             if shape in NUMBERS:
                 survey.percents += percents

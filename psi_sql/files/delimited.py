@@ -2,15 +2,16 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from psi_sql.errors import DataError
 from psi_sql.files.columns import Points
 from psi_sql.files.layout import Line, find_layout, is_blank, may_be_footer
-from psi_sql.files.part import HEAD_ROWS, LONGEST_LINE, Part, read_csv, tidy
+from psi_sql.files.part import HEAD_ROWS, LONGEST_LINE, Part, padded_columns, read_csv, tidy
 from psi_sql.files.request import Request
 from psi_sql.sql.dialects import DUCKDB
 
@@ -50,7 +51,12 @@ class _QuoteError(DataError):
 def _lines(text: Iterable[str], delimiter: str, source: str = "") -> Iterator[Line]:
     """Parse rows. Without a `source` to blame, the text is an excerpt that may end inside quotes."""
     quote = None if delimiter == HIVE else '"'
-    reader = csv.reader(text, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=bool(source))
+    rest = iter(text)
+    start = list(islice(rest, HEAD_ROWS))
+    spaced = any(re.search(f'{re.escape(delimiter)} +"[^"{re.escape(delimiter)}]', line) for line in start)
+    reader = csv.reader(
+        chain(start, rest), delimiter=delimiter, quotechar=quote, skipinitialspace=spaced, strict=bool(source)
+    )
     number = 1
     try:
         for row in reader:
@@ -88,7 +94,7 @@ def _in_place(path: Path, start: list[str], delimiter: str, points: Points) -> P
     if named:
         odd += f" OR c0 = {DUCKDB.literal(head[0][1][0])} AND c1 = {DUCKDB.literal(head[0][1][1])}"
     sql = f"FROM {call} WHERE CASE WHEN {odd} THEN error('An empty row or a second header') ELSE true END"
-    return Part(sql, layout.header, sample, points)
+    return Part(sql, layout.header, sample, points, padded_columns(head, layout.header))
 
 
 def _may_have_footer(path: Path, delimiter: str, width: int) -> bool:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -26,6 +26,15 @@ class Part:
     header: Sequence[str]
     sample: Sequence[Row]
     points: Points
+    padded: Collection[str] = ()
+    """The columns whose header is padded, which shows that the spaces around their values are layout."""
+
+
+def padded_columns(head: Iterable[Line], header: Sequence[str]) -> set[str]:
+    for _, row in head:
+        if [cell.strip(PADDING) for cell in row[: len(header)]] == list(header):
+            return {f"c{place}" for place, name in enumerate(header) if row[place] != name}
+    return set()
 
 
 def read_csv(path: Path, width: int, *, delimiter: str = ",", quote: str = '"', header: bool = False) -> str:
@@ -49,7 +58,8 @@ def tidy(lines: Iterable[Line], source: str, points: Points, request: Request) -
     with copy.open("w", encoding="utf-8", newline="") as stream:
         stream.write("\r\n")  # DuckDB takes the first line break, even a quoted one, for the file's kind.
         csv.writer(stream).writerows(chain(sample, rows))
-    return Part(f"FROM {read_csv(copy, len(layout.header), header=True)}", layout.header, sample, points)
+    sql = f"FROM {read_csv(copy, len(layout.header), header=True)}"
+    return Part(sql, layout.header, sample, points, padded_columns(head, layout.header))
 
 
 def column_names(header: Sequence[str], source: str, request: Request) -> list[str]:

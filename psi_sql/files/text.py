@@ -17,6 +17,7 @@ from psi_sql.files.locate import DataFile, Format, is_whole
 from psi_sql.files.part import HEAD_ROWS, Part, column_names
 from psi_sql.files.records import read_records
 from psi_sql.files.request import Request
+from psi_sql.files.spelling import text_sql
 from psi_sql.sql.dialects import DUCKDB
 
 
@@ -108,7 +109,7 @@ def _cells(files: list[DataFile], paths: list[Path], request: Request, *, in_pla
         selection = {}
         for place, found_name in enumerate(column_names(part.header, _source(file, request), request)):
             name = spellings.setdefault(found_name.lower(), found_name)
-            selection[name] = f"c{place}"
+            selection[name] = text_sql(f"c{place}") if f"c{place}" in part.padded else f"c{place}"
             if len(samples.setdefault(name, [])) < HEAD_ROWS:
                 samples[name] += [row[place] for row in part.sample]
         for key, value in file.partition.items():

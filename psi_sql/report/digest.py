@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from psi_sql.bins import MISSING, OTHER
 from psi_sql.errors import SpecError
-from psi_sql.report.looks import MOVED, RANKS
 from psi_sql.session import Messages
 from psi_sql.sql.layout import Layout
 from psi_sql.sql.stages import training_counts
+from psi_sql.statuses import MOVED, RANKS, badness
 from psi_sql.texts import Language, cause, text
 from psi_sql.timeline import Segment, span_of
 
@@ -27,11 +27,6 @@ CHEAP_CELLS = 250_000  # Up to this many bins × periods × segments, a second c
 NEIGHBOURS = 3
 
 
-def badness(row: Record) -> tuple[int, float]:
-    """A sort key that puts the worst first."""
-    return RANKS[row["status"]], -(row["psi"] or 0)
-
-
 class Digest:
     def __init__(self, result: "Result", lang: Language, *, with_other_comparison: bool = False) -> None:
         if lang not in get_args(Language):
@@ -44,9 +39,7 @@ class Digest:
         baseline = set() if self.is_ordered else set(self.plan.baseline)
         self.periods = sorted(self.plan.shown, key=lambda period: period not in baseline)
         self.places = {period: n for n, period in enumerate(self.periods)}
-        # The verdict is about the newest period. Where there is no order, it is about all but the baseline.
-        measured = [period for period in self.periods if period not in baseline]
-        self.judged = self.periods[-1:] if self.is_ordered or not measured else measured
+        self.judged = result.plan.judged(result.spec.scheme)
 
     def say(self, key: str, **values: object) -> str:
         return text(key, self.lang, **values)

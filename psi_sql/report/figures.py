@@ -6,10 +6,11 @@ import plotly.graph_objects as go
 
 from psi_sql.errors import SpecError, listing, suggest
 from psi_sql.report.charts import LAYOUT, Chart, chart_text, definitions, filled, period_axis
-from psi_sql.report.digest import Digest, Line, Record, badness
-from psi_sql.report.looks import LOOKS, MUTED, RANKS, REFERENCE, THIN, THIN_MARK, psi_text
+from psi_sql.report.digest import Digest, Line, Record
+from psi_sql.report.looks import LOOKS, MUTED, REFERENCE, THIN, THIN_MARK, psi_text
 from psi_sql.report.series import Workings
 from psi_sql.report.verdict import Verdict
+from psi_sql.statuses import RANKS, badness
 from psi_sql.timeline import Segment
 from psi_sql.values import as_text
 

@@ -5,6 +5,7 @@ from colorsys import hls_to_rgb
 from typing import NamedTuple
 
 from psi_sql.bins import Bins
+from psi_sql.statuses import MARKS
 
 FONT = 'system-ui, "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif'
 INK, MUTED, RULE, ACCENT, REFERENCE = "#1b2430", "#5b6675", "#e2e6eb", "#24599e", "#b4bcc7"
@@ -19,15 +20,13 @@ class Look(NamedTuple):
 
 
 LOOKS = {  # Worst first.
-    "shifted": Look("!!", "#a11414", "#f8c4bf", "triangle-up"),
-    "watch": Look("!", "#855000", "#fde7ac", "diamond"),
-    "inconclusive": Look("?", "#4c3f99", "#e5e1f7", "x"),
-    "stable": Look("", "#1f6140", "#e9f5ed", "circle"),
-    "baseline": Look("b", MUTED, "#f0f2f5", "circle-open"),
-    "no_reference": Look("", MUTED, "#ffffff", "circle-open"),
+    "shifted": Look(MARKS["shifted"], "#a11414", "#f8c4bf", "triangle-up"),
+    "watch": Look(MARKS["watch"], "#855000", "#fde7ac", "diamond"),
+    "inconclusive": Look(MARKS["inconclusive"], "#4c3f99", "#e5e1f7", "x"),
+    "stable": Look(MARKS["stable"], "#1f6140", "#e9f5ed", "circle"),
+    "baseline": Look(MARKS["baseline"], MUTED, "#f0f2f5", "circle-open"),
+    "no_reference": Look(MARKS["no_reference"], MUTED, "#ffffff", "circle-open"),
 }
-RANKS = {status: rank for rank, status in enumerate(LOOKS)}
-MOVED = ("shifted", "watch")
 
 _LIGHT, _DARK = (0.8, 0.88, 0.95), (0.06, 0.2, 0.41)
 _CATEGORIES = ("#4477aa", "#66ccee", "#228833", "#ccbb44", "#999999", "#44aa99", "#332288", "#ee99aa", "#997700")

@@ -16,6 +16,7 @@ from psi_sql.report.digest import Digest, Line
 from psi_sql.report.method import Method
 from psi_sql.report.series import Workings
 from psi_sql.report.verdict import Verdict
+from psi_sql.statuses import MOVED, RANKS
 from psi_sql.texts import TEXTS
 
 SCRIPTS = ("common.js", "heatmap.js", "feature.js", "page.js")
@@ -55,7 +56,7 @@ def _overview(digest: Digest, verdicts: list[Verdict]) -> dict[str, Any]:
     numbers = {name: n for n, name in enumerate(digest.layout.names)}
 
     def cell(row: dict[str, Any]) -> list[Any]:
-        return [digest.places[row["period"]], segments[digest.segment_of(row)], looks.RANKS[row["status"]], row["psi"]]
+        return [digest.places[row["period"]], segments[digest.segment_of(row)], RANKS[row["status"]], row["psi"]]
 
     def sizes(rows: Any) -> dict[str, Any]:
         return {
@@ -66,7 +67,7 @@ def _overview(digest: Digest, verdicts: list[Verdict]) -> dict[str, Any]:
     return {
         "texts": {key: pair[digest.lang == "zh"] for key, pair in TEXTS.items()},
         "statuses": list(looks.LOOKS),
-        "moved": looks.MOVED,
+        "moved": MOVED,
         "shifted": digest.spec.shifted,
         "features": digest.layout.names,
         "periods": list(map(digest.period_name, digest.periods)),

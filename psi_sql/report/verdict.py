@@ -6,8 +6,9 @@ from datetime import date, timedelta
 from itertools import pairwise, takewhile
 
 from psi_sql.periods import Span, date_label, last_day
-from psi_sql.report.digest import Digest, Line, Record, badness
-from psi_sql.report.looks import LOOKS, MOVED
+from psi_sql.report.digest import Digest, Line, Record
+from psi_sql.report.looks import LOOKS
+from psi_sql.statuses import MOVED, badness
 from psi_sql.timeline import span_of
 
 

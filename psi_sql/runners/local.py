@@ -98,7 +98,8 @@ class DuckDBRunner:
             f"(lower(database_name) = {db} AND lower(schema_name) = {schema})" for db, schema in places
         )
         rows = self.query(
-            "SELECT coalesce(comment, '') FROM (SELECT database_name, schema_name, table_name, comment FROM duckdb_tables() "
+            "SELECT coalesce(comment, '') "
+            "FROM (SELECT database_name, schema_name, table_name, comment FROM duckdb_tables() "
             "UNION ALL SELECT database_name, schema_name, view_name, NULL FROM duckdb_views()) "
             f"WHERE lower(table_name) = {name} AND ({within})"
         )

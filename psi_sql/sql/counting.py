@@ -22,8 +22,7 @@ def reading_tests(column: Column) -> int:
 
 def _tests(rule: Rule) -> int:
     comparisons = len(rule.cuts or []) + len(rule.words) + sum(min(len(members), 10) for members, _ in rule.matches)
-    is_parsed = rule.reading != "text" and rule.column.kind is not None
-    return comparisons + 1 + (reading_tests(rule.column) if is_parsed else 1)
+    return comparisons + 1 + (1 if rule.is_cheap else reading_tests(rule.column))
 
 
 def branches(items: list[Item], tests: list[int], dialect: Dialect) -> list[list[Item]]:
