@@ -1,6 +1,7 @@
 """Let a `where` option treat a file's dates as dates, although they are held as the text that the file has."""
 
 import re
+from typing import Any
 
 from psi_sql.columns import folded
 from psi_sql.errors import EngineError
@@ -28,7 +29,7 @@ def condition_for(source: Source, sql: str | None, spec: Spec) -> str | None:
         if column.kind != "text" or not re.search(rf"(?<!\w){re.escape(folded(name))}(?!\w)", folded(plain)):
             continue
         quoted = DUCKDB.identifier(name)
-        values = dict(
+        values: dict[Any, int] = dict(
             source.runner.query(
                 f"SELECT {quoted}, count(*) FROM {source.table} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 50000"
             )

@@ -95,7 +95,7 @@ def test_a_wrong_auth_mode_suggests_the_right_one(settings, auth, advice):
 
 @pytest.mark.skipif(bool(find_spec("kerberos")), reason="The Kerberos extra is installed.")
 def test_kerberos_names_its_extra():
-    assert "psi_sql[kerberos]" in failure(answers, servers.url("hive") + "?auth=KERBEROS")
+    assert "pure-sasl[gssapi]" in failure(answers, servers.url("hive") + "?auth=KERBEROS")
 
 
 def test_a_closed_port_is_named():

@@ -233,7 +233,7 @@ def _kerberos(endpoint: Endpoint) -> Any:
     from puresasl.mechanisms import mechanisms
 
     if "GSSAPI" not in mechanisms:
-        raise EngineError("auth=KERBEROS needs an extra package: pip install 'psi_sql[kerberos]'.")
+        raise EngineError("auth=KERBEROS needs an extra package: pip install 'pure-sasl[gssapi]'.")
     with _explain_login(endpoint):
         return SASLClient(endpoint.host, service=endpoint.kerberos_service_name, mechanism="GSSAPI")
 

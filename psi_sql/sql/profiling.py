@@ -65,7 +65,9 @@ class Profiling:
             views.append(
                 View(index, column, as_number, special, self._target if feature.method == "chimerge" else None)
             )
-        return branches(views, [reading_tests(view.column) + len(view.special) for view in views], self.scan.dialect)
+        return branches(
+            views, [4 * reading_tests(view.column) + len(view.special) for view in views], self.scan.dialect
+        )
 
 
 def options_id(feature: Feature, target: str | None) -> str:
