@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 import sqlglot
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
 from psi_sql import periods, values
 from psi_sql.errors import SpecError
@@ -130,6 +130,7 @@ def _environment(name: str) -> Environment:
 
     environment = Environment(
         loader=PackageLoader("psi_sql.templates", ""),
+        bytecode_cache=FileSystemBytecodeCache(pattern=f"psi_sql_{name}_%s.cache"),  # Compiling takes 0.1 s.
         undefined=StrictUndefined,
         auto_reload=False,
         optimized=False,
