@@ -56,5 +56,5 @@ def condition_for(source: Source, sql: str | None, spec: Spec) -> str | None:
             if len(readings) == 1:
                 raise
         else:
-            return condition
+            return condition if reading else sql
     return sql

@@ -13,9 +13,10 @@ from psi_sql.session import Source
 from psi_sql.sql.dialects import DIALECTS, table_parts
 from psi_sql.sql.filters import MOVING
 from psi_sql.sql.layout import COUNT_COLUMNS, RESULT_COLUMNS, Layout
-from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts, training_counts
+from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts
 from psi_sql.stored import COMMITTED, StoredCounts, is_ours, mark, refresh
 from psi_sql.timeline import Plan
+from psi_sql.training import training_counts
 
 
 class Table:
@@ -166,7 +167,7 @@ class History:
 
     def _draft_results(self) -> None:
         draft, layout = self.results_draft, Layout(self.job.spec)
-        origin = Origin(stored=self.counts_draft.sql, given=given_counts(layout, training_counts(layout)))
+        origin = Origin(stored=self.counts_draft.sql, given=given_counts(layout, training_counts(layout.spec)))
         draft.create(layout.columns(RESULT_COLUMNS))
         draft.runner.execute(
             Pipeline(draft.dialect, layout, origin, baseline_of(layout.spec, draft.dialect)).sql(into=draft.sql)

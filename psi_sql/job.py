@@ -1,5 +1,6 @@
 """A monitor applied to its data: fit what is left open, then count."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ from psi_sql.binning.candidate import Candidate
 from psi_sql.choosing import Chooser
 from psi_sql.conditions import condition_for
 from psi_sql.errors import DataError, SpecError
+from psi_sql.files import is_data_path
 from psi_sql.profiler import Profiler
 from psi_sql.runners.base import Row
 from psi_sql.session import Messages, Session, Source
@@ -19,6 +21,7 @@ from psi_sql.sql.scan import Scan, measured_rows, users_condition
 from psi_sql.sql.stages import Origin, Pipeline
 from psi_sql.survey import Survey
 from psi_sql.timeline import Plan, Timeline, span_of
+from psi_sql.training import with_training_counts
 
 
 def with_bins(spec: Spec, candidates: list[Candidate], messages: Messages) -> Spec:
@@ -47,7 +50,11 @@ class Job:
 
     @cached_property
     def source(self) -> Source:
-        return self.session.open(self._data, self.spec)
+        source = self.session.open(self._data, self.spec)
+        is_table = isinstance(self._train, str) and not is_data_path(self._train)
+        if self.session.has_warehouse_url and not source.is_catalogued and not is_table:
+            raise SpecError(f"--engine cannot read {source.title}, which is local. Name its table with --source.")
+        return source
 
     @cached_property
     def conditions(self) -> dict[str, str | None]:
@@ -109,6 +116,8 @@ class Job:
             self.spec = with_bins(self.spec, chooser.keep(candidates), self.messages)
         if self.compares_with_training and not self.spec.has_reference_counts:
             self._count_training()
+        if self._train is not None and self.spec.train is None:
+            self.spec = self.spec.but(train_where=None)  # Without its data, it would split the source instead.
         columns = map(self.source.column, [*filter(None, [self.spec.period]), *self.spec.segment, *self.spec.features])
         types_of = self.spec.source if self.source.is_catalogued else None
         self.spec = self.spec.but(types={column.name: column.kind for column in columns}, types_of=types_of)
@@ -117,7 +126,7 @@ class Job:
     def fit_to_keep(self) -> Spec:
         """Fit, and fix the reference too. Data with no period is itself the reference for later runs."""
         if not self.spec.period and not self.compares_with_training:
-            self._train, self.spec = self._data, self.spec.but(train=self.spec.source, train_where=self.spec.where)
+            self._train, self._training = self._data, (self.source, replace(self.survey.scan, segments=()))
         elif "baseline" in self.spec.comparisons and not self.compares_with_training:
             self.baseline  # noqa: B018 - this writes the actual periods into the monitor
         return self.fit()
@@ -148,11 +157,7 @@ class Job:
 
     @cached_property
     def _training(self) -> tuple[Source, Scan]:
-        source = (
-            self.source
-            if self._train is None or self._train is self._data
-            else self.session.open(self._train, self.spec)
-        )
+        source = self.source if self._train is None else self.session.open(self._train, self.spec)
         scan = source.scan().where(users_condition(condition_for(source, self.spec.train_where, self.spec)))
         if not source.runner.query(scan.any_row()):
             raise DataError(f"The training data in {source.title} has no rows. Check --train and --train-where.")
@@ -166,21 +171,4 @@ class Job:
             survey = Survey(source, scan, self.spec.but(period=None), self.messages, sparing=False)
             groups, rows_per_group = len(survey.timeline.sizes(["all"])["all"]), survey.rows_per_group
         counts = self.count(self._counting(source, scan, groups, rows_per_group), source)
-        segments = sorted({row[1:-3] for row in counts}, key=lambda values: [(v is not None, v) for v in values])
-        places = {segment: n for n, segment in enumerate(segments)}
-        tables = [[[0] * bins.size for _ in segments] for bins in Layout(self.spec).bins]
-        for row in counts:
-            tables[row[-3]][places[row[1:-3]]][row[-2]] = row[-1]
-        names = self.spec.segment
-        self.spec = self.spec.but(
-            reference_segments=[
-                {name: False if value is None else value for name, value in zip(names, segment, strict=True)}
-                for segment in segments
-            ]
-            if names
-            else None,
-            features={
-                name: feature.model_copy(update={"reference_counts": table if names else table[0]})
-                for (name, feature), table in zip(self.spec.features.items(), tables, strict=True)
-            },
-        )
+        self.spec = with_training_counts(self.spec, counts)

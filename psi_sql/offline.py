@@ -14,7 +14,8 @@ from psi_sql.sql.layout import Layout
 from psi_sql.sql.profiling import Profiling, options_id
 from psi_sql.sql.rules import rule_for
 from psi_sql.sql.scan import Scan, measured_rows, users_condition
-from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts, training_counts
+from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts
+from psi_sql.training import training_counts
 
 
 class Offline:
@@ -40,7 +41,7 @@ class Offline:
         baseline = baseline_of(spec, self.dialect) if scored else None
         scan, shown, notes = self._window(scan, periods, scored=scored)
         rules = [rule_for(n, bins, self._column(bins.name)) for n, bins in enumerate(layout.bins)]
-        given = given_counts(layout, training_counts(layout)) if scored else None
+        given = given_counts(layout, training_counts(layout.spec)) if scored else None
         return Pipeline(self.dialect, layout, Origin(Counting(scan, rules), given=given), baseline, shown, notes)
 
     def over_rates(self, table: str, periods: str | None) -> Pipeline:

@@ -64,7 +64,9 @@ def configured(spec: Spec, options: Mapping[str, Any], *, source: Any = None, tr
         features = read_bins(path, encoding=given.get("encoding", spec.encoding))
     keys = {key: getattr(spec, key) for key in type(spec).model_fields}
     new = validated(Spec, keys | given | {"features": features})
-    changed = {key for key in given if getattr(new, key) != getattr(spec, key)} | ({"train"} & given.keys())
+    changed = {key for key in given if getattr(new, key) != getattr(spec, key)} | (
+        {"train", "train_where"} & given.keys()
+    )
     new = _narrowed(_without_stale_keys(spec, new, changed, given), adds=bool(path))
     _check(new, given)
     return new
@@ -95,7 +97,10 @@ def _without_stale_keys(old: Spec, new: Spec, changed: set[str], given: Mapping[
     if trains_anew or not {*new.segment} <= {*old.segment}:
         if new.has_reference_counts and not (trains_anew or new.train or new.train_where or new.baseline):
             raise SpecError("The monitor's training counts are not by this segment. Give the data again with --train.")
-        features = {name: each.model_copy(update={"reference_counts": None}) for name, each in new.features.items()}
+        features = {
+            name: each.model_copy(update={"reference_counts": None, "counted_bins": None})
+            for name, each in new.features.items()
+        }
         stale |= {"features": features, "reference_segments": None}
     return new.but(**stale)
 

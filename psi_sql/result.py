@@ -14,8 +14,9 @@ from psi_sql.spec import Spec
 from psi_sql.sql.dialects import DUCKDB
 from psi_sql.sql.filters import ANY_PERIOD, in_span
 from psi_sql.sql.layout import DETAIL_COLUMNS, RESULT_COLUMNS, Layout
-from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts, training_counts
+from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts
 from psi_sql.timeline import Plan, span_of
+from psi_sql.training import training_counts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -161,7 +162,7 @@ class Result:
         layout, plan = self.layout, self.plan
         spec = self.spec.but(baseline=str(span_of(plan.baseline))) if plan.baseline else self.spec
         shown = ANY_PERIOD if plan.is_whole else in_span(span_of(plan.shown), spec.scheme, DUCKDB)
-        origin = Origin(given=given_counts(layout, [*self.counts, *training_counts(layout)]))
+        origin = Origin(given=given_counts(layout, [*self.counts, *training_counts(layout.spec)]))
         with closing(DuckDBRunner.for_frames()) as runner:
             rows = runner.query(Pipeline(DUCKDB, layout, origin, baseline_of(spec, DUCKDB), shown).sql(stage))
         periods = set(plan.shown)

@@ -14,9 +14,10 @@ from psi_sql.spec import Spec
 from psi_sql.sql.dialects import DUCKDB
 from psi_sql.sql.filters import ANY_PERIOD, in_span
 from psi_sql.sql.layout import Layout
-from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts, training_counts
+from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts
 from psi_sql.stored import COMMITTED, StoredCounts, is_ours, refresh
 from psi_sql.timeline import Plan, span_of
+from psi_sql.training import training_counts
 
 THIN = 100
 
@@ -39,7 +40,7 @@ def run_source(job: Job, periods: str | None) -> Result:
     if not job.source.is_catalogued:  # The name of a temporary table would tell a reader nothing.
         counting = replace(counting, scan=replace(counting.scan, table=dialect.identifier("source")))
     resolved = spec.but(baseline=str(span_of(plan.baseline))) if plan.baseline else spec
-    origin = Origin(counting, given=given_counts(layout, training_counts(layout)))
+    origin = Origin(counting, given=given_counts(layout, training_counts(layout.spec)))
     shown = ANY_PERIOD if plan.is_whole else in_span(span_of(plan.shown), spec.scheme, dialect)
     return _result(
         spec, plan, counts, job.messages, Pipeline(dialect, layout, origin, baseline_of(resolved, dialect), shown)
@@ -84,7 +85,7 @@ def _result(spec: Spec, plan: Plan, counts: list[Row], messages: Messages, pipel
         found = listing(f"{layout.names[index]} ({rows:,} rows)" for index, rows in sorted(words.items()))
         messages.warn(f"Text that is not a number went to the bin (other) in {found}.")
     if spec.segment:
-        first = [row for row in (*counts, *training_counts(layout)) if row[-3] == 0]
+        first = [row for row in (*counts, *training_counts(layout.spec)) if row[-3] == 0]
         newest = plan.shown[-1]
         gone = {row[1:-3] for row in first} - {row[1:-3] for row in first if row[0] == newest}
         names = sorted(" / ".join("NULL" if value is None else value for value in segment) for segment in gone)

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import uuid
 import warnings
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
@@ -92,12 +93,15 @@ class Session(ExitStack):
         if timeout is not None and not timeout > 0:
             raise SpecError(f"timeout is {timeout}. Give a number of seconds above 0.")
         self._engine, self._timeout, self._progress, self._writes = engine, timeout, progress, writes
-        self._files_opened = 0
         self.messages = Messages()
 
     @property
     def has_engine(self) -> bool:
         return self._engine is not None
+
+    @property
+    def has_warehouse_url(self) -> bool:
+        return isinstance(self._engine, str) and self._engine.startswith("hive")
 
     @cached_property
     def runner(self) -> Runner:
@@ -141,11 +145,11 @@ class Session(ExitStack):
                 return True
             return any(matches(name, column) for name in chosen) and not any(matches(x, column) for x in spec.exclude)
 
-        self._files_opened += 1
+        name = f"psi_sql_{uuid.uuid4().hex}"
         table = open_data(
             self._files.connection,
             path,
-            name=f"file_{self._files_opened}",
+            name=name,
             encoding=spec.encoding,
             decimal=spec.decimal,
             as_text=[*as_text, *filter(None, [spec.period])],
@@ -153,6 +157,7 @@ class Session(ExitStack):
             scratch=self._scratch,
             warn=self.messages.warn,
         )
+        self.callback(self._files.execute, f"DROP TABLE IF EXISTS temp.{name}")
         return Source(self._files, path, table)
 
     @cached_property
@@ -163,6 +168,8 @@ class Session(ExitStack):
     def _files(self) -> "DuckDBRunner":
         from psi_sql.runners.local import DuckDBRunner
 
+        if self._writes and isinstance(self.runner, DuckDBRunner):  # It will insert straight from the file.
+            return self.runner
         runner = DuckDBRunner.for_files(self._scratch, self._timeout)
         self.callback(runner.close)
         return runner
@@ -191,7 +198,7 @@ class Session(ExitStack):
             from psi_sql.runners.spark_session import SparkSessionRunner
 
             return SparkSessionRunner(engine, timeout=timeout, progress=progress)
-        if "pyhive" in libraries or (isinstance(engine, str) and engine.startswith("hive")):
+        if "pyhive" in libraries or self.has_warehouse_url:
             from psi_sql.runners.hiveserver import HiveServerRunner
 
             connect = HiveServerRunner.open if isinstance(engine, str) else HiveServerRunner.borrow

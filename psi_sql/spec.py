@@ -105,6 +105,7 @@ class Feature(BinOptions):
     fitted_by: str | None = None
     heavy_bins: Counts | None = None
     reference_counts: Counts | list[Counts] | None = None
+    counted_bins: str | None = None
 
     @property
     def has_bins(self) -> bool:

@@ -163,3 +163,19 @@ def test_a_spark_dataframe_and_a_sessions_table(tmp_path):
     assert_same_rows(psi_sql.run("held_loans", period="dt", engine=spark).summary_rows.rows, EXPECTED)
     assert spark.catalog.listTables() == before
     spark.catalog.dropTempView("held_loans")
+
+
+def test_training_counts_are_refused_once_their_bins_are_edited(tmp_path):
+    text = psi_sql.fit({"x": range(100)}, bins=2).toml()
+    (tmp_path / "m.toml").write_text(text.replace("cuts = [50]", "cuts = [20]"))
+    edited = psi_sql.load(tmp_path / "m.toml")
+    with pytest.raises(psi_sql.SpecError, match="bins of x have changed"):
+        edited.run({"x": range(100)})
+    assert edited.run({"x": range(100)}, train={"x": range(100)}).table.psi.item() == 0
+
+
+def test_a_filter_on_training_data_in_memory_does_not_split_later_data():
+    data = {"x": range(100)}
+    for monitor in (psi_sql.fit(data, train=data, train_where="x < 50"), psi_sql.fit(data, where="x < 50")):
+        (row,) = monitor.run({"x": range(50)}).summary_rows
+        assert (row["psi"], row["row_count"], row["reference_row_count"]) == (0, 50, 50)

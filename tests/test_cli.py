@@ -155,6 +155,7 @@ CUTS = MONITOR + "[features.score]\ncuts = [600]\n"
         ([*RUN, "-o", "loans.csv"], "", 2, "would be overwritten"),
         ([*RUN, "--report", "psi.pdf"], "", 2, ".html or .xlsx"),
         ([*RUN, "--perod", "dt"], "", 2, "--period"),
+        ([*RUN, "--engine", "hive://127.0.0.1:1"], "", 2, "--engine cannot read loans.csv"),
         (["run", "loans.csv"], "", 2, "nothing to compare"),
         (["run", "loans.csv", "--period", "grade"], "", 2, "no order"),
         (["run", "risk.loans", "--period", "dt"], "", 2, "say where with --engine"),

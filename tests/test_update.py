@@ -176,3 +176,11 @@ def test_version_1_opens_whole_and_a_newer_version_is_refused(duck):
         monitor.run(counts="v1_counts", engine=duck.url)
     with pytest.raises(psi_sql.DataError, match=r"format 2.*Upgrade"):
         monitor.update("v1", source=source, engine=duck.url)
+
+
+def test_a_duckdb_history_can_be_kept_from_a_file(duck, tmp_path):
+    into = duck.new_name()
+    for rows in (EARLY, LOANS):
+        rows.to_csv(tmp_path / "loans.csv", index=False)
+        MONITOR.update(into, source=str(tmp_path / "loans.csv"), engine=duck.url)
+    assert_same_rows(stored(duck, into), FULL)

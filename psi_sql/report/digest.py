@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, get_args
 from psi_sql.bins import MISSING, OTHER
 from psi_sql.errors import SpecError
 from psi_sql.session import Messages
-from psi_sql.sql.layout import Layout
-from psi_sql.sql.stages import training_counts
 from psi_sql.statuses import MOVED, RANKS, badness
 from psi_sql.texts import Language, cause, text
 from psi_sql.timeline import Segment, span_of
+from psi_sql.training import training_counts
 
 if TYPE_CHECKING:
     from psi_sql.result import Result
@@ -155,7 +154,7 @@ def _other_comparison(result: "Result") -> Sequence["Result"]:
         return []
     other = spec.but(against="previous" if spec.against == "baseline" else "baseline")
     try:
-        has_reference = other.against == "previous" or plan.baseline or training_counts(Layout(other))
+        has_reference = other.against == "previous" or plan.baseline or training_counts(other)
     except SpecError:  # The training counts are not by these segments.
         return []
     return [type(result)(other, plan, result.counts, Messages(), None)] if has_reference else []

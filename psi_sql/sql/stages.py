@@ -88,27 +88,3 @@ def baseline_of(spec: Spec, dialect: Dialect) -> Baseline | None:
 
 def given_counts(layout: Layout, rows: Sequence[Sequence[Any]]) -> GivenRows | None:
     return GivenRows(layout.compact_columns(), rows) if rows else None
-
-
-def training_counts(layout: Layout) -> list[tuple[Any, ...]]:
-    """Return the monitor's reference counts, if they are its baseline, as rows of `counts_by_period` with no period."""
-    spec = layout.spec
-    if spec.baseline is not None or "baseline" not in spec.comparisons or not spec.has_reference_counts:
-        return []
-    segments = spec.reference_segments or [{}]
-    if not all(name in segment for name in spec.segment for segment in segments):
-        raise SpecError("The monitor's training counts are not by segment. Fit it again with --train and --segment.")
-    totals: dict[tuple[Any, ...], int] = {}
-    for index, bins in enumerate(layout.bins):
-        if len(bins.reference_counts) != len(segments):
-            raise SpecError(f"features.{bins.name}.reference_counts needs one list for each of reference_segments.")
-        for segment, counts in zip(segments, bins.reference_counts, strict=True):
-            for number, rows in enumerate(counts):
-                key = (
-                    None,
-                    *(None if segment[name] is False else segment[name] for name in spec.segment),
-                    index,
-                    number,
-                )
-                totals[key] = totals.get(key, 0) + rows
-    return [(*key, rows) for key, rows in totals.items() if rows]
