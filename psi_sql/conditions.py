@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from psi_sql.columns import folded
-from psi_sql.errors import EngineError
+from psi_sql.errors import EngineError, SpecError
 from psi_sql.periods import Scheme, detect_format
 from psi_sql.session import Source
 from psi_sql.spec import Spec
@@ -13,7 +13,20 @@ from psi_sql.sql.render import expression
 from psi_sql.sql.scan import Scan, users_condition
 from psi_sql.values import as_number
 
-_ISO_LITERAL = re.compile(r"'\d{4}-\d\d-\d\d")
+
+def _with_dates(sql: str, name: str, scheme: Scheme) -> str:
+    """Turn the text that a column is compared with into dates, where it is a date in any known spelling."""
+
+    def as_date(literal: re.Match[str]) -> str:
+        try:
+            day, _ = scheme.day_named(literal[1], "where")
+            return f"DATE '{day}'"
+        except SpecError:
+            return literal[0]
+
+    literals = r"'[^']*'(?:\s*(?:,|AND)\s*'[^']*')*"
+    comparison = rf"""(?<!\w){re.escape(name)}"?\s*(?:[<>!=]+|(?:NOT\s+)?(?:BETWEEN|IN\s*\())\s*{literals}"""
+    return re.sub(comparison, lambda found: re.sub("'([^']*)'", as_date, found[0]), sql, flags=re.IGNORECASE)
 
 
 def condition_for(source: Source, sql: str | None, spec: Spec) -> str | None:
@@ -24,7 +37,7 @@ def condition_for(source: Source, sql: str | None, spec: Spec) -> str | None:
     plain = users_condition(sql)
     if plain is None or source.is_catalogued or source.runner.dialect != "duckdb":
         return sql
-    numbers, dates, misleads = {}, {}, False
+    numbers, dates, dated = {}, {}, plain
     for name, column in source.columns.items():
         if column.kind != "text" or not re.search(rf"(?<!\w){re.escape(folded(name))}(?!\w)", folded(plain)):
             continue
@@ -43,12 +56,13 @@ def condition_for(source: Source, sql: str | None, spec: Spec) -> str | None:
         )
         if scheme.format:
             dates[name] = expression("periods", "as_date", DUCKDB, name=name, scheme=scheme)
-            misleads |= not all(re.match(r"\d{4}-\d\d-\d\d", text) for text in values if scheme.label(text))
-    readings = [dates] if misleads and _ISO_LITERAL.search(plain) else [{}, numbers, dates] if dates or numbers else []
+            if not all(re.match(r"\d{4}-\d\d-\d\d", text) for text in values if scheme.label(text)):
+                dated = _with_dates(dated, name, scheme)
+    readings = [dates] if dated != plain else [{}, numbers, dates] if dates or numbers else []
     for reading in readings:
         names = ", ".join(map(DUCKDB.identifier, reading))
         condition = (
-            f"SELECT {plain} FROM (SELECT {', '.join(reading.values())}) AS typed({names})" if reading else plain
+            f"SELECT {dated} FROM (SELECT {', '.join(reading.values())}) AS typed({names})" if reading else plain
         )
         try:
             source.runner.query("DESCRIBE " + Scan(DUCKDB, source.table, (f"({condition})",)).any_row())

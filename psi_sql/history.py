@@ -5,9 +5,11 @@ table is the truth, until it has been copied into place. The next update finishe
 """
 
 from dataclasses import replace
+from datetime import date
 
 from psi_sql.errors import DataError, SpecError, listing
 from psi_sql.job import Job
+from psi_sql.periods import Span, date_label
 from psi_sql.runners.base import Row
 from psi_sql.session import Source
 from psi_sql.sql.dialects import DIALECTS, table_parts
@@ -97,10 +99,10 @@ class History:
             if stored and not replaces:
                 _refuse_fewer_rows(stored, drafted, labels)
             shown = job.timeline.named(periods, option="periods") if periods else labels
-            named = job.spec.baseline if "baseline" in job.spec.comparisons else None
-            plan = drafted.timeline.plan_for(
-                shown, drafted.timeline.baseline(named) if named else [], previous="previous" in job.spec.comparisons
-            )
+            spec, timeline = job.spec, drafted.timeline
+            baseline = timeline.baseline(spec.baseline) if spec.baseline and "baseline" in spec.comparisons else []
+            job.messages.warn(timeline.lost_rows(baseline, spec) if baseline else None)
+            plan = timeline.plan_for(shown, baseline, previous="previous" in spec.comparisons)
             counts = drafted.fetch(plan.needed)
             self._draft_results()
         except DataError:
@@ -134,19 +136,23 @@ class History:
 
     def _to_count(self, stored: StoredCounts | None, periods: str | None) -> list[str]:
         spec, timeline = self.job.spec, self.job.timeline
-        known = stored.timeline.labels if stored else []
-        new = [label for label in timeline.labels if label not in {*known}]
-        if periods is None:
-            wanted = [*new, *(label for label in known[-1:] if label in timeline.labels)]
-        else:
-            wanted = timeline.named(periods, option="periods", both_ends=True)
-            if "baseline" in spec.comparisons and spec.baseline:
-                wanted += timeline.scheme.within(timeline.scheme.span(spec.baseline, option="baseline"), new)
-            if (
-                "previous" in spec.comparisons
-            ):  # A hole in the history would make an older period pass for the previous.
-                last = max(map(timeline.scheme.order, wanted))
-                wanted += [label for label in new if timeline.scheme.order(label) < last]
+        order, known = timeline.scheme.order, stored.timeline.labels if stored else []
+        new = sorted({*timeline.labels} - {*known}, key=order)
+        # The newest stored period may have been partial. A stray row dated in the future must not stand in for it.
+        past = [
+            label
+            for label in known
+            if not spec.scheme.format or label <= date_label(date.today(), spec.scheme.grain or "day")
+        ]
+        unfinished = [label for label in known[max(len(past) - 1, 0) :] if label in timeline.labels]
+        wanted = [*new, *unfinished]
+        if periods is not None:
+            named = timeline.named(periods, option="periods", both_ends=True)
+            baseline = spec.baseline if "baseline" in spec.comparisons else None
+            pooled = timeline.scheme.within(timeline.scheme.span(baseline, option="baseline"), new) if baseline else []
+            # Catch up on what was missed. With `previous`, any hole would let an older period pass for that.
+            since = timeline.labels[0] if "previous" in spec.comparisons else (past or named[:1])[-1]
+            wanted = [*named, *pooled, *timeline.scheme.within(Span(since, named[-1]), wanted)]
         if not (labels := list(timeline.sizes(sorted({*wanted}, key=timeline.scheme.order)))):
             raise DataError(
                 f"{timeline.title} has no rows for a new period or for the newest stored one. Check the feed."

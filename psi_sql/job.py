@@ -69,7 +69,8 @@ class Job:
         )
         survey = Survey(self.source, scan, self.spec, self.messages, sparing=self._sparing)
         if not survey.timeline.labels:
-            raise DataError(f"{self.source.title} has no rows to measure. Check the data, --where and --period.")
+            filters = "".join(f"{key} ({getattr(self.spec, key)}), " for key, sql in self.conditions.items() if sql)
+            raise DataError(f"{self.source.title} has no rows to measure. Check the data, {filters}--period.")
         self.spec = self.spec.but(period_format=survey.spelling)
         return survey
 
@@ -89,15 +90,11 @@ class Job:
     def baseline(self) -> list[str]:
         """The baseline's periods. From here on the monitor names them, unless they are meant to move."""
         labels = self.timeline.baseline(self.spec.baseline)
-        rows = sum(sizes.total() for sizes in self.timeline.sizes(labels).values())
+        rows = self.timeline.rows(labels)
         spec, span = self.spec, span_of(labels)
         if spec.baseline is None:
             self.messages.notes.append(f"The baseline is {span}, with {rows:,} rows. Choose another with --baseline.")
-        if spec.baseline_rows and rows < spec.baseline_rows:
-            self.messages.warn(
-                f"The baseline has {rows:,} rows, but had {spec.baseline_rows:,} when it was fitted. "
-                "If old rows were purged, run on stored --counts."
-            )
+        self.messages.warn(self.timeline.lost_rows(labels, spec))
         if spec.baseline != "latest-complete":
             self.spec = spec.but(baseline=str(span), baseline_rows=spec.baseline_rows or rows)
         return labels
@@ -161,6 +158,11 @@ class Job:
         scan = source.scan().where(users_condition(condition_for(source, self.spec.train_where, self.spec)))
         if not source.runner.query(scan.any_row()):
             raise DataError(f"The training data in {source.title} has no rows. Check --train and --train-where.")
+        unknown = source.scan().where(f"{scan.conditions[0]} IS NULL") if self._train is None else None
+        if unknown and source.runner.query(unknown.any_row()):
+            self.messages.warn(
+                "--train-where is NULL for some rows, which count as not training. --where can drop them."
+            )
         return source, scan
 
     def _count_training(self) -> None:

@@ -9,7 +9,7 @@ from psi_sql.errors import SpecError, listing
 from psi_sql.spec import Spec
 from psi_sql.sql.counting import Counting
 from psi_sql.sql.dialects import Dialect
-from psi_sql.sql.filters import ANY_PERIOD, MOVING, Window
+from psi_sql.sql.filters import MOVING, Window
 from psi_sql.sql.layout import Layout
 from psi_sql.sql.profiling import Profiling, options_id
 from psi_sql.sql.rules import rule_for
@@ -39,10 +39,10 @@ class Offline:
         layout = Layout(spec)
         scan = measured_rows(self._scan(self._source(), by_segment=True), spec, is_split=is_split)
         baseline = baseline_of(spec, self.dialect) if scored else None
-        scan, shown, notes = self._window(scan, periods, scored=scored)
+        scan, window = self._window(scan, periods, scored=scored)
         rules = [rule_for(n, bins, self._column(bins.name)) for n, bins in enumerate(layout.bins)]
         given = given_counts(layout, training_counts(layout.spec)) if scored else None
-        return Pipeline(self.dialect, layout, Origin(Counting(scan, rules), given=given), baseline, shown, notes)
+        return Pipeline(self.dialect, layout, Origin(Counting(scan, rules), given=given), baseline, **window)
 
     def over_rates(self, table: str, periods: str | None) -> Pipeline:
         """The PSI stage alone, over a table of feature, bins, rate and a period."""
@@ -56,8 +56,8 @@ class Offline:
                 raise SpecError(f"{key} needs row counts, which a table of rates does not have. Leave it out.")
         scan = self._scan(self.dialect.table(table), by_segment=False).where(users_condition(spec.where))
         baseline = baseline_of(spec, self.dialect)
-        scan, shown, notes = self._window(scan, periods, scored=True)
-        return Pipeline(self.dialect, Layout(spec), Origin(rates=scan), baseline, shown, notes)
+        scan, window = self._window(scan, periods, scored=True)
+        return Pipeline(self.dialect, Layout(spec), Origin(rates=scan), baseline, **window)
 
     def candidates(self) -> list[Candidate]:
         """The features that a profile is to fit."""
@@ -104,16 +104,25 @@ class Offline:
         )
         return replace(scan, segments=tuple(map(self._column, self.spec.segment))) if by_segment else scan
 
-    def _window(self, scan: Scan, periods: str | None, *, scored: bool) -> tuple[Scan, str, str]:
-        """Return the scan that `periods` needs, the condition on the rows to show, and a comment."""
+    def _window(self, scan: Scan, periods: str | None, *, scored: bool) -> tuple[Scan, dict[str, str]]:
+        """Return the scan that `periods` needs, and the pipeline's fields that go with it."""
+        is_assumed = scan.period and not scan.period.is_date and scan.scheme.format
+        spelling = scan.scheme.spelling or "ISO dates"
+        notes = (
+            f"Periods are read as {spelling!a}, and other rows are left out. See --period-format.\n"
+            if is_assumed
+            else ""
+        )
         if periods is None:
-            return scan, ANY_PERIOD, ""
+            return scan, {"notes": notes}
         spec = self.spec
         baseline = spec.baseline if scored and "baseline" in spec.comparisons else None
         if baseline in MOVING:
             raise SpecError(f"With --periods, SQL cannot find the baseline {baseline!r}. Name it with --baseline.")
         window = Window(scan, periods, look_back=scored and "previous" in spec.comparisons)
         condition = window.condition(baseline)
-        looks_back = condition and window.look_back
-        note = "This looks back one calendar period. If that has no rows, the first period shown has no_reference."
-        return scan.where(condition), window.shown, note if looks_back else ""
+        fields = {"shown": window.shown, "notes": notes}
+        if condition and window.look_back:
+            fields["earliest"] = window.earliest
+            fields["notes"] += "This looks back one calendar period. If that has no rows, the result is no_reference."
+        return scan.where(condition), fields

@@ -85,7 +85,7 @@ def checked_periods(spec: Spec, periods: object, *, is_sql: bool = False) -> str
 def _without_stale_keys(old: Spec, new: Spec, changed: set[str], given: Mapping[str, Any]) -> Spec:
     """Drop what `fit` recorded about data that the options replace."""
     stale: dict[str, Any] = {}
-    if changed & {"source", "where", "period", "grain", "baseline", "train", "train_where"}:
+    if "baseline" in given or changed & {"source", "where", "period", "grain", "train", "train_where"}:
         stale["baseline_rows"] = None
     if "period" in changed and "period_format" not in given and old.period:
         stale["period_format"] = None
@@ -139,6 +139,9 @@ def _check(spec: Spec, given: Mapping[str, Any]) -> None:
                 f"{option(key)} has no effect, because the monitor settles it and stored bins are never refitted. "
                 "Leave it out, or fit a new monitor from the data."
             )
+    uncounted = [name for name, own in spec.features.items() if own.reference_counts is None]
+    if 0 < len(uncounted) < len(spec.features) and not (spec.baseline or spec.train or spec.train_where):
+        raise SpecError(f"{uncounted[0]} has no reference_counts, though other features do. Give them to all, or none.")
     methods = {feature.method for feature in open_features} if spec.features else {spec.method}
     if "chimerge" in methods and not spec.target:
         raise SpecError("ChiMerge needs the outcome. Name its column with --target.")

@@ -55,7 +55,7 @@ class DateFormat:
 
 
 # What SQL assumes when nothing is known of the column: a month, with or without a day.
-ISO = DateFormat("^ *([0-9]{4})-([0-9]{1,2})(?:-([0-9]{1,2}))?(?:[ T].*)?$", {"Y": 1, "m": 2, "d": 3})
+ISO = DateFormat("^ *([0-9]{4})-?([0-9]{1,2})-?([0-9]{1,2})?(?:[ T].*)?$", {"Y": 1, "m": 2, "d": 3})
 
 
 @cache
@@ -114,6 +114,21 @@ def detect_format(rows: Mapping[str, int], *, column: str) -> str:
                 f"Say which with --period-format '{best}' or --period-format '{rival}'."
             )
     return best
+
+
+def as_written(spelling: str, texts: Iterable[str]) -> str:
+    """Correct a year-first format to the data's separator, or to `%-m` if the text does not sort by the calendar.
+
+    >>> as_written("%Y-%m-%d", ["2024/05/01"]), as_written("%Y-%m", ["2024-9", "2024-10"])
+    ('%Y/%m/%d', '%Y-%-m')
+    """
+    if not (found := re.match(r"%Y[-/.]%-?m([-/.]%-?d)?", spelling)):
+        return spelling
+    days = {text: day for text in texts if (day := date_format(spelling).read(text))}
+    fields = ["%Y", "%m", "%d"] if found[1] else ["%Y", "%m"]
+    exact = (mark.join(fields) for mark in "-/.")
+    written = (way for way in exact if all(text.startswith(day.strftime(way)) for text, day in days.items()))
+    return next(written, "-".join(fields).replace("-%", "-%-")) + spelling[found.end() :]
 
 
 def looks_like_dates(texts: Iterable[str]) -> bool:
@@ -233,13 +248,17 @@ class Scheme:
             raise SpecError(f"{option} {text!r} runs backwards. Put the earlier period first.")
         return span
 
+    def day_named(self, text: str, option: str) -> tuple[date, Grain]:
+        """Read a label, or a value in the column's own spelling. Return its first day, and how long it lasts."""
+        for spelling in filter(None, (ISO_DAY, self.spelling, *_LABEL_FORMATS, *_DIGIT_FORMATS)):
+            if day := date_format(spelling).read(text):
+                return day, date_format(spelling).grain
+        raise SpecError(f"{option} {text!r} is not a period. Write it like 2024-01-31, 2024-01, 2024-Q1 or 2024.")
+
     def days(self, text: str, option: str) -> tuple[date, date]:
         """Return the first and last day of the periods that a text names."""
-        for spelling in filter(None, (ISO_DAY, self.spelling, *_LABEL_FORMATS, *_DIGIT_FORMATS)):
-            way = date_format(spelling)
-            if day := way.read(text):
-                grain = self.grain or "day"
-                start, end = first_day(day, grain), last_day(last_day(day, way.grain), grain)
-                # A week belongs to the month, quarter or year of its Monday.
-                return (start + timedelta(7) if grain == "week" and way.grain != "day" and start < day else start), end
-        raise SpecError(f"{option} {text!r} is not a period. Write it like 2024-01-31, 2024-01, 2024-Q1 or 2024.")
+        (day, lasts), grain = self.day_named(text, option), self.grain or "day"
+        start, end = first_day(day, grain), last_day(last_day(day, lasts), grain)
+        if grain == "week" and lasts != "day" and start < day:  # A week belongs to the month of its Monday.
+            start += timedelta(7)
+        return start, end

@@ -7,7 +7,7 @@ from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
-from psi_sql.errors import SpecError
+from psi_sql.errors import DataError, SpecError
 from psi_sql.runners.base import Row
 from psi_sql.session import Messages
 from psi_sql.spec import Spec
@@ -154,7 +154,7 @@ class Result:
 
     def __repr__(self) -> str:
         features, periods = len(self.layout.names), len(self.plan.shown)
-        return f"<Result: {features} features, {periods} periods, {len(self.unstable())} unstable>"
+        return f"<Result: {features} features, {periods} periods>"
 
     def _score(self, stage: str) -> list[Row]:
         from psi_sql.runners.local import DuckDBRunner
@@ -171,6 +171,8 @@ class Result:
     def _worst(self, status: str) -> dict[str, Finding]:
         scheme, baseline = self.spec.scheme, self.plan.baseline
         end = scheme.order(baseline[-1]) if baseline and scheme.is_ordered else None
+        if end is not None and scheme.order(self.plan.shown[-1]) <= end:
+            raise DataError("No period comes after the baseline, so no feature can be judged. Name an earlier one.")
         rows = [
             row
             for row in self.summary_rows

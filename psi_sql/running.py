@@ -31,7 +31,7 @@ def run_source(job: Job, periods: str | None) -> Result:
     spec = job.fit()
     counting = job.counting(None if plan.is_whole else plan.needed)
     counts = job.count(counting)
-    newest = job.timeline.sizes(plan.shown[-1:])[plan.shown[-1]].total()
+    newest = job.timeline.rows(plan.shown[-1:])
     if newest < THIN and spec.scheme.grain not in (None, "year"):
         job.messages.notes.append(
             f"{plan.shown[-1]} has only {newest} rows, too few to show most drift. Try a coarser --grain."
@@ -64,6 +64,7 @@ def run_counts(session: Session, spec: Spec, counts: Any, periods: str | None) -
     if uses_periods and not spec.baseline:
         baseline_of(spec, DUCKDB)
     baseline = stored.timeline.baseline(spec.baseline) if uses_periods else []
+    session.messages.warn(stored.timeline.lost_rows(baseline, spec) if baseline else None)
     plan = stored.timeline.plan(baseline, periods, previous="previous" in spec.comparisons)
     return _result(spec, plan, stored.fetch(plan.needed), session.messages, None)
 

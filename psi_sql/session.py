@@ -74,8 +74,8 @@ class Messages:
         self.notes: list[str] = []
         self.warnings: list[str] = []
 
-    def warn(self, text: str) -> None:
-        if text not in self.warnings:
+    def warn(self, text: str | None) -> None:
+        if text and text not in self.warnings:
             self.warnings.append(text)
             warnings.warn(text, PsiWarning, stacklevel=2)
 

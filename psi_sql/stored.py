@@ -75,11 +75,13 @@ class StoredCounts:
         sizes: dict[str, Counter[Segment]] = defaultdict(Counter)
         for period, *segment, least, most, features, repeats in rows:
             if least != most or features != len(self.layout.names) or repeats or period is None:
-                raise DataError(
-                    f"The counts for {period} in {self.source.title} are incomplete or repeated. "
-                    "Export every row of the counts stage, once."
-                )
+                raise self._incomplete(period)
             sizes[period][tuple(segment)] = most
+        if self.source.names.get("period_rows"):
+            totals = self.source.select({"period": "STRING", "period_rows": "BIGINT"}, stage="counts")
+            for period, total in self.source.runner.query(f"SELECT DISTINCT * FROM ({totals}) AS stated"):
+                if sizes[period].total() != total:
+                    raise self._incomplete(period)
         return sizes
 
     @cached_property
@@ -91,6 +93,12 @@ class StoredCounts:
                 "Export the counts again, without saving them from a spreadsheet."
             )
         return Timeline.of_sizes(scheme, self.sizes, title=self.source.title)
+
+    def _incomplete(self, period: str | None) -> DataError:
+        return DataError(
+            f"The counts for {period} in {self.source.title} are incomplete or repeated. "
+            "Export every row of the counts stage, once."
+        )
 
     def fetch(self, labels: list[str]) -> list[Row]:
         """Return these periods as rows of the step `counts_by_period`."""

@@ -6,7 +6,7 @@ from datetime import date
 
 from psi_sql import limits
 from psi_sql.errors import DataError
-from psi_sql.periods import ISO_DAY, ZONED_TIME, Scheme, detect_format
+from psi_sql.periods import ISO_DAY, ZONED_TIME, Scheme, as_written, detect_format
 from psi_sql.runners.base import Row
 from psi_sql.session import Messages, Source
 from psi_sql.spec import Spec
@@ -118,7 +118,9 @@ class Survey:
         if spelling and period.name in self._spec.types:  # `fit` recorded it, perhaps for other data.
             read = sum(count for key, count in weights.items() if Scheme(spelling).label(key) is not None)
             spelling = spelling if read * 2 >= weights.total() else None
-        spelling = spelling or (detect_format(weights, column=period.name) if weights else ISO_DAY)
+        if not spelling and period.is_number and any("." in key for key in weights):
+            return "number"  # As a number, October's 2024.10 is 2024.1, which would read as January.
+        spelling = as_written(spelling or (detect_format(weights, column=period.name) if weights else ISO_DAY), weights)
         if Scheme(spelling).format and "%z" not in spelling:
             zones = [match for text in examples if (match := re.search(ZONED_TIME, text))]
             if spelling.startswith(ISO_DAY) and any(int(zone[4]) or int(zone[5] or 0) for zone in zones):

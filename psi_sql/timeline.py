@@ -7,6 +7,7 @@ from itertools import islice
 
 from psi_sql.errors import DataError, SpecError, listing
 from psi_sql.periods import Scheme, Span
+from psi_sql.spec import Spec
 
 BASELINE_ROWS = 500
 Segment = tuple[str | None, ...]
@@ -83,6 +84,20 @@ class Timeline:
             if (rows := rows + sizes.total()) >= BASELINE_ROWS:
                 break
         return chosen
+
+    def lost_rows(self, baseline: list[str], spec: Spec) -> str | None:
+        """Describe what the baseline has lost since `fit`. Losing its first period outright is an error."""
+        rows = self.rows(baseline)
+        if not spec.baseline or not spec.baseline_rows or rows >= spec.baseline_rows:
+            return None
+        loss = f"The baseline has {rows:,} rows in {self.title}, but had {spec.baseline_rows:,} when it was fitted."
+        remedy = "Restore the rows, use --counts that were stored in time, or accept it by naming a new --baseline."
+        if not self.scheme.within(self.scheme.span(self.scheme.ends(spec.baseline)[0], option="baseline"), baseline):
+            raise DataError(f"{loss} {remedy}")
+        return f"{loss} {remedy}"
+
+    def rows(self, labels: list[str]) -> int:
+        return sum(sizes.total() for sizes in self.sizes(labels).values())
 
     def plan(self, baseline: list[str], periods: str | None, *, previous: bool) -> Plan:
         if previous:

@@ -119,14 +119,29 @@ def test_only_periods_after_the_baseline_drop_a_feature():
     result = psi_sql.run(data, period="dt", baseline="2")
     assert {name: str(why) for name, why in result.unstable().items()} == {"late": "PSI 27.631 in 3"}
     assert result.kept() == ["early"]
+    with pytest.raises(psi_sql.DataError, match="No period comes after the baseline"):
+        psi_sql.run(data, period="dt", baseline="3").kept()
+
+
+def test_a_fractional_period_is_a_number_so_october_is_not_january():
+    assert psi_sql.run({"dt": [2024.01, 2024.09, 2024.10], "x": [0] * 3}, period="dt").plan.shown == [
+        "2024.01",
+        "2024.09",
+        "2024.1",
+    ]
 
 
 def test_a_purged_baseline_does_not_pass_unnoticed(duck):
     table = duck.load(LOANS)
     monitor = psi_sql.fit(table, engine=duck.url, period="dt", baseline="2024-01..2024-02")
-    duck.purge(table, "dt", "2024-01")
-    with pytest.warns(psi_sql.PsiWarning, match="has 700 rows, but had 1,300"):
+    duck.execute(f"DELETE FROM {table} WHERE dt = '2024-01' AND grade = 'A'")
+    with pytest.warns(psi_sql.PsiWarning, match="but had 1,300"):
         monitor.run(engine=duck.url)
+    duck.purge(table, "dt", "2024-01")
+    with pytest.raises(psi_sql.DataError, match=r"has 700 rows .* but had 1,300"):
+        monitor.run(engine=duck.url)
+    with pytest.raises(psi_sql.DataError, match="but had 1,300"):
+        monitor.update(duck.new_name(), engine=duck.url)
 
 
 def test_an_unknown_keyword_is_refused():

@@ -111,8 +111,11 @@ def test_sql_for_a_file_reads_it_as_run_does(cli):
 
 
 @pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%m/%d/%Y", "%b-%Y", "%Y%m%d"])
-@pytest.mark.parametrize("condition", ["dt < '2024-02-01'", "month(dt) = 1", "DT < DATE '2024-02-01'"])
+@pytest.mark.parametrize(
+    "condition", ["dt < '2024-02-01'", "dt < '2024-02'", "dt <= '{own}'", "month(dt) = 1", "DT < DATE '2024-02-01'"]
+)
 def test_where_reads_a_files_dates_as_dates(cli, spelling, condition):
+    condition = condition.format(own=pd.Timestamp("2024-01-15").strftime(spelling))
     LOANS.assign(dt=pd.to_datetime(LOANS.dt + "-15").dt.strftime(spelling)).to_csv("dated.csv", index=False)
     rows = records(cli("run", "dated.csv", "--period", "dt", "--train-where", condition, "--format", "csv")[1])
     assert {row["reference_row_count"] for row in rows} == {"600"}
@@ -167,6 +170,7 @@ CUTS = MONITOR + "[features.score]\ncuts = [600]\n"
         (["run", "m.toml"], MONITOR + "period = 'x'", 2, "not valid TOML"),
         (["run", "m.toml"], "version = 2\nnew_key = 1", 2, "Upgrade psi_sql"),
         (["run", "m.toml"], CUTS + "points = [1]", 2, "points has 1 entries for 2"),
+        (["run", "m.toml"], CUTS + "reference_counts = [1, 2]\n[features.x0]", 2, "x0 has no reference_counts"),
         (["run", "m.toml"], CUTS + "method = 'width'", 2, "never refitted"),
         (["run", "m.toml", "--bins", "5"], CUTS, 2, "--bins has no effect"),
         (["sql", "m.toml", "--source", "loans"], CUTS, 2, "baseline must be named"),

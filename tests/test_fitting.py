@@ -48,7 +48,7 @@ def test_quantile_cuts_are_exact(engine):
     assert features["infinite"].cuts == reference.deciles(data.infinite.to_numpy())
     assert features["coded"].cuts == reference.deciles(data.coded[data.coded != -999].to_numpy(float))
     light = data.zeros[data.zeros > 0].to_numpy()
-    assert features["zeros"].cuts == [light.min(), *reference.deciles(light, 9)]
+    assert features["zeros"].cuts == [0, light.min(), *reference.deciles(light, 9)]
     assert features["capped"].cuts == [*reference.deciles(data.capped[data.capped < 1].to_numpy(), 9), 1]
     assert features["rate"].cuts == [round(cut, 3) for cut in reference.deciles(data.rate.to_numpy(float))]
     assert features["few"].values == [0, 1, 2, 3]

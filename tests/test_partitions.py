@@ -82,3 +82,15 @@ def test_a_segment_finds_its_own_previous_period():
     data = {"dt": [1, 1, 2, 3, 3], "shop": list("abaab"), "x": [0] * 5}
     result = psi_sql.run(data, period="dt", segment="shop", against="previous", periods="3")
     assert [(row["shop"], row["reference"]) for row in result.summary_rows] == [("a", "2"), ("b", "1")]
+
+
+@pytest.mark.parametrize("spell", ["{0:%Y/%m/%d}".format, "{0.year}-{0.month}-{0.day}".format, "{0:%b-%Y}".format])
+def test_generated_sql_filters_any_spelling(dialect_engine, spell):
+    table = dialect_engine.load(rows(spell))
+    sql = psi_sql.fit(rows(spell), **OPTIONS).sql(dialect_engine.dialect, source=table, periods="2024-06..${day}")
+    assert_same_rows(dialect_engine.query(sql.replace("${day}", "20240615")), of_period("2024-06"))
+
+
+def test_generated_sql_never_takes_the_baseline_for_an_empty_previous_period(duck):
+    sql = psi_sql.fit(rows(), **OPTIONS).sql("duckdb", source=duck.load(rows()), periods="2024-05")
+    assert [(row[2], row[3]) for row in duck.query(sql)] == [("baseline", "2024-01"), ("previous", None)]

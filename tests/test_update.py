@@ -150,7 +150,7 @@ def test_exported_counts_give_the_same_result(duck, tmp_path):
     def export(rows):
         with (tmp_path / "counts.csv").open("w", newline="") as file:
             csv.writer(file).writerows(
-                [["feature", "period", "channel", "bin", "label", "row_count", "bins_id"], *rows]
+                [["feature", "period", "channel", "bin", "label", "row_count", "bins_id", "period_rows"], *rows]
             )
         return tmp_path / "counts.csv"
 
@@ -158,6 +158,8 @@ def test_exported_counts_give_the_same_result(duck, tmp_path):
     for damaged in (rows[:-1], rows * 2):
         with pytest.raises(psi_sql.DataError, match="incomplete or repeated"):
             MONITOR.run(counts=export(damaged))
+    with pytest.raises(psi_sql.DataError, match="incomplete or repeated"):
+        MONITOR.run(counts=export(rows[:-1]), features="grade")
 
 
 def test_version_1_opens_whole_and_a_newer_version_is_refused(duck):
@@ -184,3 +186,14 @@ def test_a_duckdb_history_can_be_kept_from_a_file(duck, tmp_path):
         rows.to_csv(tmp_path / "loans.csv", index=False)
         MONITOR.update(into, source=str(tmp_path / "loans.csv"), engine=duck.url)
     assert_same_rows(stored(duck, into), FULL)
+
+
+@pytest.mark.parametrize("periods", [None, "2024-03"])
+def test_a_partial_period_is_finished_after_missed_runs_and_despite_a_stray_future_row(duck, periods):
+    stray = EARLY[:1].assign(dt="2999-01")
+    source, into = duck.load(pd.concat([EARLY, stray], ignore_index=True)), duck.new_name()
+    MONITOR.update(into, source=source, engine=duck.url, against="baseline")
+    duck.append(source, LATE)
+    MONITOR.update(into, source=source, engine=duck.url, against="baseline", periods=periods)
+    found = [row for row in stored(duck, into) if row[1] != "2999-01"]
+    assert_same_rows(found, [row for row in FULL if row[3] == "baseline"])

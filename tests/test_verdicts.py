@@ -47,3 +47,10 @@ def test_mostly_rare_categories_are_never_stable():
 def test_one_heavy_value_is_not_blind():
     values = [0] * 950 + list(range(1, 51))
     assert psi_sql.run({"x": values}, train={"x": values}).table.status.item() == "stable"
+
+
+@pytest.mark.parametrize("closed", ["left", "right"])
+@pytest.mark.parametrize("rest", [range(5000, 9000, 40), [n / 7 for n in range(-100, 0)]])
+@pytest.mark.parametrize("instead", [-999, -1, 2, 99999])
+def test_a_value_that_holds_most_rows_cannot_change_unseen(closed, rest, instead):
+    assert psi_sql.psi([0] * 900 + [*rest], [instead] * 900 + [*rest], closed=closed) > 1

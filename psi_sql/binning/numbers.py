@@ -22,7 +22,27 @@ def _cuts_at(breaks: list[int], cells: list[Cell], feature: Feature, shorten: Sh
 
 
 def _quantile(cells: list[Cell], feature: Feature, shorten: Shorten) -> list[float]:
-    return _cuts_at(quantile_breaks(cells, feature.wanted_bins), cells, feature, shorten)
+    cuts = _cuts_at(quantile_breaks(cells, feature.wanted_bins), cells, feature, shorten)
+    top = max(cells, key=lambda cell: cell.rows)
+    if top.low != top.high or top.rows * 2 <= sum(cell.rows for cell in cells) or not math.isfinite(top.low):
+        return cuts
+    sign = -1 if feature.closed == "right" else 1
+    return [sign * cut for cut in _fenced(sign * shorten(top.low), sorted(sign * cut for cut in cuts))]
+
+
+def _fenced(value: float, cuts: list[float]) -> list[float]:
+    """Keep the bin of a value that holds most rows from taking in the empty range beside it, where a change would hide.
+
+    >>> _fenced(0.0, [1.0, 5.0]), _fenced(0.0, [5000.0, 5400.0]), _fenced(0.5, [0.1, 0.5])
+    ([0.0, 1.0, 5.0], [0.0, 1.0, 5400.0], [0.1, 0.5, 0.5001])
+    """
+    below, above = [cut for cut in cuts if cut < value], [cut for cut in cuts if value < cut < math.inf]
+    if len(above) == 1 or (above and above[0] - value <= above[1] - above[0]):
+        return [*below, value, *above]
+    gap = above[0] - value if above else value - max(below, default=value - 1)
+    digits = -math.floor(math.log10(min(max(gap / 1000, abs(value) / 10**5, 1e-300), 1e300)))
+    step = 1.0 if all(cut.is_integer() for cut in (value, *cuts)) else 10.0**-digits
+    return [*below, value, min([round(value + step, max(digits, 0) + 6), *above[:1]]), *above[1:]]
 
 
 def _width(cells: list[Cell], feature: Feature, shorten: Shorten) -> list[float]:

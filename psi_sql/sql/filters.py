@@ -56,16 +56,19 @@ def in_days(scan: Scan, ranges: Sequence[tuple[date, date]]) -> str:
     return _in_ranges(scan, bounds)
 
 
+def _sortable_format(scan: Scan) -> str | None:
+    """Return the format of the column's dates if they sort as they are. Others are first made ISO text."""
+    spelling = re.split("[ T]", scan.scheme.spelling or ISO_DAY)[0]
+    return spelling if _SORTABLE.fullmatch(spelling) and scan.time != "zoned" else None
+
+
 def _in_ranges(scan: Scan, bounds: Sequence[tuple[str, str]]) -> str:
-    return expression("periods", "in_ranges", scan.dialect, scan=scan, ranges=bounds)
-
-
-def _key_format(scan: Scan) -> str:
-    return re.split("[ T]", scan.scheme.spelling or ISO_DAY)[0]
+    is_raw = _sortable_format(scan) is not None
+    return expression("periods", "in_ranges", scan.dialect, scan=scan, ranges=bounds, is_raw=is_raw)
 
 
 def _key(scan: Scan, day: date) -> str:
-    text = day.strftime(_key_format(scan).replace("%Y", f"{day.year:04}"))
+    text = day.strftime((_sortable_format(scan) or ISO_DAY).replace("%Y", f"{day.year:04}"))
     if scan.scheme.spelling is None:  # '2024-02' is a bound both for months and for days.
         text = text.removesuffix("-01")
     return scan.dialect.literal(text)
@@ -83,15 +86,8 @@ class Window:
         self.ends = scan.scheme.ends(periods)
         self.periods = periods
         self.look_back = look_back
-        if is_scheduled(periods) and not (scan.scheme.grain and self.can_prune):
-            raise SpecError(
-                "A placeholder in --periods needs dates that sort, and their grain. "
-                "Set --grain, or a --period-format such as %Y%m%d."
-            )
-
-    @property
-    def can_prune(self) -> bool:
-        return self.scan.scheme.format is not None and _SORTABLE.fullmatch(_key_format(self.scan)) is not None
+        if is_scheduled(periods) and not scan.scheme.grain:
+            raise SpecError("A placeholder in --periods needs dates and their grain. Give --grain or --period-format.")
 
     @property
     def shown(self) -> str:
@@ -101,8 +97,8 @@ class Window:
         return f"period = {low}" if low == high else f"period BETWEEN {low} AND {high}"
 
     def condition(self, baseline: str | None) -> str | None:
-        """Return the filter for the periods and their references, or None if the raw values cannot be compared."""
-        if not self.can_prune:
+        """Return the filter for the periods and their references, or None if they are not dates."""
+        if not self.scan.scheme.format:
             return None
         bounds = [(self._start(self.ends[0], self.look_back), self._stop(self.ends[-1]))]
         if baseline:
@@ -110,29 +106,36 @@ class Window:
             bounds.append((self._start(ends[0], False), self._stop(ends[-1])))
         return _in_ranges(self.scan, bounds)
 
+    @property
+    def earliest(self) -> str:
+        """The label of the period that it looks back to."""
+        if is_scheduled(self.ends[0]):
+            return self._scheduled("scheduled_label", self.ends[0], move=-1)
+        scheme, day = self.scan.scheme, str(self._first_day(self.ends[0], look_back=True))
+        return self.scan.dialect.literal(scheme.span(day, option="periods").low)
+
     def exactly(self) -> str:
-        """Return the filter for these periods alone, in whatever way the column is spelled."""
-        if condition := self.condition(None):
-            return condition
+        """Return the filter for these periods alone."""
         span = self.scan.scheme.span(self.periods, option="baseline")
-        days = [self.scan.scheme.days(end, "baseline") for end in self.ends] if self.scan.scheme.format else None
-        low, high = (str(days[0][0]), str(days[-1][1])) if days else (span.low, span.high)
-        return expression("periods", "between", self.scan.dialect, scan=self.scan, low=low, high=high)
+        return self.condition(None) or expression("periods", "between", self.scan.dialect, scan=self.scan, span=span)
 
     def _label(self, end: str, side: int) -> str:
         if is_scheduled(end):
-            return self._scheduled("scheduled_label", end)
+            return self._scheduled("scheduled_label", end, move=0)
         span = self.scan.scheme.span(end, option="periods")
         return self.scan.dialect.literal(span.high if side else span.low)
 
     def _start(self, end: str, look_back: bool) -> str:
         if is_scheduled(end):
             return self._scheduled_key(end, -look_back)
+        return _key(self.scan, self._first_day(end, look_back))
+
+    def _first_day(self, end: str, look_back: bool) -> date:
         scheme = self.scan.scheme
         start = scheme.days(end, "periods")[0]
         if look_back:  # Periods of unknown grain are days only if they are named as days.
             start = first_day(start - timedelta(1), scheme.grain or ("day" if len(end) > 7 else "month"))
-        return _key(self.scan, start)
+        return start
 
     def _stop(self, end: str) -> str:
         if is_scheduled(end):
@@ -140,7 +143,7 @@ class Window:
         return _key(self.scan, min(self.scan.scheme.days(end, "periods")[1], date.max - timedelta(1)) + timedelta(1))
 
     def _scheduled_key(self, end: str, move: int) -> str:
-        pattern = _key_format(self.scan)
+        pattern = _sortable_format(self.scan) or ISO_DAY
         if self.scan.scheme.spelling is None and self.scan.scheme.grain not in ("day", "week"):
             pattern = "%Y-%m"
         if self.scan.dialect.name != "duckdb":

@@ -36,7 +36,7 @@ class Layout:
         self.ordinary = [bins.ordinary for bins in self.bins]
         self.missing = [bins.missing for bins in self.bins]
         self.period_order = "CAST(period AS DOUBLE)" if spec.period_format == "number" else "period"
-        taken = {"feature", "period", *RESULT_COLUMNS, *DETAIL_COLUMNS, *COUNT_COLUMNS}
+        taken = {"feature", "period", "period_rows", *RESULT_COLUMNS, *DETAIL_COLUMNS, *COUNT_COLUMNS}
         self.segment_names: list[str] = []
         for name in spec.segment:
             while folded(name) in taken:

@@ -35,6 +35,8 @@ class Pipeline:
     baseline: Baseline | None = None
     shown: str = ANY_PERIOD
     """The condition on `period` for the rows to return."""
+    earliest: str | None = None
+    """The oldest period that may count as a previous one, where older ones are read only as the baseline."""
     notes: str = ""
 
     def sql(self, stage: str = "psi", *, into: str | None = None) -> str:
@@ -53,6 +55,7 @@ class Pipeline:
             "spec": layout.spec,
             "baseline": self.baseline,
             "shown": self.shown,
+            "earliest": self.earliest,
         }
         if stage == "detail":
             return self._render("psi", "detail", stage, **scoring)
