@@ -14,7 +14,7 @@ ENV = ROOT / ".venv"
 PYTHON = ENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TASKS = {
     "demo": (".", [["psi_sql", "demo"]]),
-    "test": (".[test]", [["pytest"]]),
+    "test": (".[test]", [["pytest", "--numprocesses=2", "--dist=loadgroup"]]),
     "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy", "--strict"]]),
 }
 

@@ -1,5 +1,7 @@
 """One fixture runs a test on DuckDB, on real Hive, and on real Spark with and without ANSI mode."""
 
+import os
+
 import pytest
 import servers
 from engines import Engine
@@ -10,12 +12,25 @@ from psi_sql.cli import main
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 
+# The tests' queries are tiny, so optimising them would cost the JVMs more time than it saves.
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=400m")
+
 ENGINES = {
     "duckdb": None,
     "hive": "",
     "spark": "?spark.sql.ansi.enabled=true",
     "spark-lenient": "?spark.sql.ansi.enabled=false",
 }
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each server's tests on one worker, so that Hive and Spark work side by side and each starts once."""
+    for item in items:
+        if "spark" in item.nodeid or "[session" in item.nodeid:
+            item.add_marker(pytest.mark.xdist_group("spark"))
+        elif "hive" in item.nodeid or "test_connection" in item.nodeid:
+            item.add_marker(pytest.mark.xdist_group("hive"))
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,6 @@ import json
 import re
 import subprocess
 import sys
-import warnings
 
 import duckdb
 import numpy as np
@@ -214,5 +213,6 @@ def test_a_files_categories_are_as_exact_as_a_tables(tmp_path):
     data = pd.DataFrame({"term": [" 36 months", "36 months", "60 months ", "e\u0301", "\u00e9"], "n": range(5)})
     for name, title in (("clean.csv", ""), ("titled.csv", "Notes offered by Prospectus\n")):
         (tmp_path / name).write_text(title + data.to_csv(index=False), encoding="utf-8")
-        with warnings.catch_warnings(action="ignore"):
+        with pytest.warns(psi_sql.PsiWarning) as caught:
             assert psi_sql.fit(tmp_path / name).features == psi_sql.fit(data).features
+        assert "holds both ' 36 months' and '36 months'" in str(caught[-1].message)

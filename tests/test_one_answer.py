@@ -68,7 +68,7 @@ def test_run_and_generated_sql_equal_the_reference(engine, options):
 
 @pytest.mark.parametrize("where", ["channel = 'web' AND grade = 'B'", "dt = '2024-02'"])
 @pytest.mark.parametrize("reference_by", [{"period": "dt", "baseline": "2024-02"}, {"train_where": "count = 1"}])
-def test_keys_that_a_filter_makes_constant(engines, where, reference_by):
+def test_keys_that_a_filter_makes_constant_on_hive(engines, where, reference_by):
     """Hive's constant folding mixes up columns in some plans."""
     hive, options = engines("hive"), {"features": "score", "segment": "channel,grade", "where": where, **reference_by}
     with warnings.catch_warnings(action="ignore"):

@@ -5,6 +5,7 @@ the other columns are stored as text, surveyed and respelled. The first rows dec
 """
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -17,6 +18,7 @@ from psi_sql.sql.dialects import DUCKDB
 EXACT_BELOW = 2**53
 NEARLY_ALL = 0.9
 MOST_ALTERED = 64  # Beyond this many columns, one copy of the table is quicker than a statement for each.
+MOST_COMPARED = 10_000
 NUMBERS = (Shape.WHOLE, Shape.POINT, Shape.COMMA, Shape.EITHER_POINT, Shape.EITHER_COMMA, Shape.NEUTRAL)
 MARKS = {Shape.POINT: ".", Shape.COMMA: ","}
 SHORT_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -101,6 +103,7 @@ def load(cells: Cells, request: Request) -> None:
     _rewrite(respelled, request)
     casts |= _number_types(numbers, request)
     _cast(casts, request)
+    _remark_on_twins([name for name in surveys if name not in casts and not surveys[name].is_numeric], request)
 
 
 def _plain_at_first(cells: Cells) -> dict[str, bool]:
@@ -221,6 +224,24 @@ def _remark(name: str, survey: Survey, request: Request) -> None:
             f"Only some values in column {name!r} of {request.path} have a % sign. "
             "13.5% is read as 13.5, so check that the others are on that scale."
         )
+
+
+def _remark_on_twins(names: list[str], request: Request) -> None:
+    """Categories are compared exactly, so say where two differ only as a slip of the hand would make them."""
+    if not (names := list(filter(request.wanted, names))):
+        return
+    seen: dict[tuple[str, str], str] = {}
+    twins: dict[str, str] = {}
+    for place, cell in request.run(f"""
+            SELECT place, cell FROM {_stacked(names, request)}
+            GROUP BY ALL ORDER BY count(*) DESC, place, cell LIMIT {MOST_COMPARED}"""):
+        plain = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).removesuffix(".")
+        if (first := seen.setdefault((place, plain), cell)) != cell:
+            twins.setdefault(names[int(place)], f"{first!r} and {cell!r}")
+    request.warnings.extend(
+        f"Column {name!r} of {request.path} holds both {pair}, which count as different categories."
+        for name, pair in twins.items()
+    )
 
 
 def _number_types(names: list[str], request: Request) -> dict[str, str]:
