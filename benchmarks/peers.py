@@ -43,7 +43,9 @@ def with_toad(loans):
 
     months = [rows.drop(columns="dt") for _, rows in loans.groupby("dt")]
     numbers = list(months[0].select_dtypes("number"))
-    combiner = toad.transform.Combiner().fit(months[0][numbers], method="quantile", n_bins=10, empty_separate=True)
+    unused_target = np.zeros(len(months[0]))  # toad cannot set missing values apart without one.
+    combiner = toad.transform.Combiner()
+    combiner.fit(months[0][numbers], unused_target, method="quantile", n_bins=10, empty_separate=True)
     binned = [combiner.transform(rows) for rows in months]
     return [toad.metrics.PSI(rows, binned[0]) for rows in binned]
 

@@ -7,6 +7,7 @@ Seeded data is kept in the folder PSI_SQL_BENCH, or in the system's temporary fo
 import os
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from peers import PEERS
 from timing import PSI_SQL, call, process, row
 
 import psi_sql
+from psi_sql.binning.chimerge import chimerge_breaks
 
 FOLDER = Path(os.environ.get("PSI_SQL_BENCH") or Path(tempfile.gettempdir(), "psi-sql-bench"))
 RUN = ["--period", "dt", "--baseline", "2024-01"]
@@ -37,6 +39,9 @@ def local():
     row("`psi-sql --help`", process(*PSI_SQL, "--help", repeats=5))
     reference, current = np.random.default_rng(0).normal(size=(2, 10_000))
     row("`psi_sql.psi()`, two arrays of 10,000", call(lambda: psi_sql.psi(reference, current), 20))
+    counts = np.random.default_rng(0).integers(1, 200, (100, 1000, 2)).tolist()
+    merging = call(lambda: [chimerge_breaks(table, bins=8, min_share=0.05) for table in counts])
+    row("ChiMerge's merging, 100 features of 1,000 groups", merging)
     loans = pd.read_parquet(path)
     ours = call(lambda: psi_sql.run(loans, period="dt", baseline="2024-01").table)
     row("`psi_sql.run(df)`, 2.4M × 100", ours, {n: call(lambda peer=peer: peer(loans), 2) for n, peer in PEERS.items()})
@@ -80,6 +85,7 @@ def warehouse(dialect):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", psi_sql.PsiWarning)
     parts = {"local": local, "scale": scale, "features": features}
     print("| job | psi_sql | compared with |\n| --- | --- | --- |")
     for part in sys.argv[1:] or [*parts, "spark", "hive"]:

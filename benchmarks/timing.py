@@ -1,6 +1,5 @@
 """Time a process or a call, and print a row of the results table."""
 
-import os
 import subprocess
 import sys
 import time
@@ -17,17 +16,23 @@ class Cost(NamedTuple):
         return f"{self.seconds:.3g} s" + (f", {self.gigabytes:.2f} GB" if self.gigabytes else "")
 
 
+# A child's peak memory starts from its parent's, so a small process stands between.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
+"""
+
+
 def process(*command, repeats=3):
     """Return the best wall time of a whole process, with its peak memory."""
     costs = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        child = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        errors = child.stderr.read()
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise SystemExit(f"{command} failed:\n{errors.decode()}")
-        costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss / 1e6))
+        done = subprocess.run([sys.executable, "-c", LAUNCHER, *map(str, command)], capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(done.stderr)
+        costs.append(Cost(*map(float, done.stdout.split())))
     return min(costs)
 
 

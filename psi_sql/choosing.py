@@ -16,7 +16,7 @@ def feature_names(spec: Spec, names: Names) -> dict[str, bool]:
     """Return the features that the options choose, and whether each was asked for by name."""
     if spec.features:
         return dict.fromkeys(spec.features, True)
-    keys = {folded(name) for name in (spec.period, spec.target, *spec.segment) if name}
+    keys = set(map(folded, spec.key_columns))
     named = {name for name, in_full in names.matching([*spec.categorical, *spec.numeric]).items() if in_full}
     excluded = names.matching(spec.exclude)
     return {

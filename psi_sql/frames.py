@@ -13,8 +13,8 @@ def _is_from(library: str, data: Any) -> bool:
     return any(kind.__module__.partition(".")[0] == library for kind in type(data).__mro__)
 
 
-def to_column(values: Any) -> Any:
-    """Return one column as an Arrow array that DuckDB can read."""
+def to_column(values: Any, *, keeps_nan: bool = False) -> Any:
+    """Return one column as an Arrow array that DuckDB can read. Keeping NaN saves a pass, and bins as NULL does."""
     if _is_from("polars", values):
         values = values.to_arrow()
     elif _is_from("pandas", values):
@@ -28,7 +28,7 @@ def to_column(values: Any) -> Any:
             raise SpecError(f"A {type(values).__name__} is not one column. Give a list, an array or a Series.")
         values = values if hasattr(values, "dtype") else list(values)
         try:
-            values = pa.array(values, from_pandas=True)
+            values = pa.array(values, from_pandas=not (keeps_nan and str(getattr(values, "dtype", "")) == "float64"))
         except (pa.ArrowException, OverflowError, TypeError):  # Mixed types, as in [1, "n/a"], are read as text.
             import pandas as pd
 
@@ -38,8 +38,11 @@ def to_column(values: Any) -> Any:
     return values.cast(pa.float32()) if pa.types.is_float16(values.type) else values
 
 
-def to_table(data: Any, *, keys: Collection[str] = ()) -> Any:
-    """Return the data as an Arrow table. A pandas index level is included only if `keys` names it."""
+def to_table(data: Any, *, keys: Collection[str] = (), conditions: str = "") -> Any:
+    """Return the data as an Arrow table. A pandas index level is included only if `keys` names it.
+
+    NaN becomes NULL in the columns that `keys` and `conditions` name, where SQL would tell the two apart.
+    """
     if _is_from("pandas", data) and data.ndim == 2:
         columns = [(str(name), values) for name, values in data.items()]
         wanted = {folded(key) for key in keys} - {folded(name) for name, _ in columns}
@@ -55,7 +58,7 @@ def to_table(data: Any, *, keys: Collection[str] = ()) -> Any:
     elif _is_from("numpy", data) or isinstance(data, list | tuple):
         import pandas as pd
 
-        return to_table(pd.DataFrame(data))
+        return to_table(pd.DataFrame(data), keys=keys, conditions=conditions)
     elif hasattr(data, "dtype") or isinstance(data, pa.Array | pa.ChunkedArray):
         columns = [(str(getattr(data, "name", None) or "value"), data)]
     else:
@@ -63,7 +66,8 @@ def to_table(data: Any, *, keys: Collection[str] = ()) -> Any:
             f"Cannot read a {type(data).__name__}. Give a DataFrame, an Arrow table, a path or a table's name."
         )
     names = [name for name, _ in columns]
-    arrays = [to_column(values) for _, values in columns]
+    named = folded(" ".join([*keys, conditions]))
+    arrays = [to_column(values, keeps_nan=folded(name) not in named) for name, values in columns]
     if repeated := [name for n, name in enumerate(names) if name in names[:n]] if len({*names}) < len(names) else []:
         raise DataError(f"The data has two columns named {repeated[0]!r}. Rename one.")
     if len({len(array) for array in arrays}) != 1:

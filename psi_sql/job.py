@@ -7,6 +7,7 @@ from typing import Any
 from psi_sql import limits
 from psi_sql.binning.candidate import Candidate
 from psi_sql.choosing import Chooser
+from psi_sql.columns import Column
 from psi_sql.conditions import condition_for
 from psi_sql.errors import DataError, SpecError
 from psi_sql.files import is_data_path
@@ -14,7 +15,7 @@ from psi_sql.profiler import Profiler
 from psi_sql.runners.base import Row
 from psi_sql.session import Messages, Session, Source
 from psi_sql.spec import FIT_KEYS, Spec
-from psi_sql.sql.counting import Counting
+from psi_sql.sql.counting import HANDFUL, Counting
 from psi_sql.sql.layout import Layout
 from psi_sql.sql.rules import rule_for
 from psi_sql.sql.scan import Scan, measured_rows, users_condition
@@ -35,6 +36,13 @@ def with_bins(spec: Spec, candidates: list[Candidate], messages: Messages) -> Sp
         features[name] = feature.model_copy(update={"missing": getattr(spec.features.get(name), "missing", None)})
     spent = dict.fromkeys((*FIT_KEYS, "special", "closed"))
     return spec.but(**spent, features=features, patterns=[], exclude=[], categorical=[], numeric=[])
+
+
+def _copied(source: Source, scan: Scan, columns: list[Column]) -> Scan:
+    """Copy the rows to fit on, since every branch of every profile query would filter the whole frame again."""
+    names = ", ".join(dict.fromkeys(scan.dialect.identifier(column.name) for column in columns))
+    source.runner.execute(f"CREATE TEMP TABLE fitted_rows AS {scan.select(names)}")  # It goes with the private session.
+    return Scan(scan.dialect, "fitted_rows")
 
 
 class Job:
@@ -109,6 +117,8 @@ class Job:
             chooser = Chooser(self.spec, self.source, source, self.messages)
             candidates = chooser.candidates()
             target = source.key(self.spec.target) if self.spec.target else None
+            if source.is_frame and scan.conditions and len(candidates) > HANDFUL:
+                scan = _copied(source, scan, [*(each.column for each in candidates), *filter(None, [target])])
             Profiler(source.runner, scan, target).profile(candidates)
             self.spec = with_bins(self.spec, chooser.keep(candidates), self.messages)
         if self.compares_with_training and not self.spec.has_reference_counts:

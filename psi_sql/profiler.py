@@ -1,5 +1,7 @@
 """Fetch the profiles of the features to fit, by the cheapest statements that give the same bins."""
 
+import math
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -17,13 +19,9 @@ from psi_sql.sql.profiling import RESOLUTION, Profiling
 from psi_sql.sql.scan import Scan
 
 FEW_TEXTS = 20_000
-_BY_HISTOGRAM = (None, "quantile", "width")
 _PLAN = {
-    "split_feature": "INT",
-    "split_id": "INT",
-    "light_before": "BIGINT",
-    "light_rows": "BIGINT",
-    "light_bins": "INT",
+    **dict.fromkeys(("split_feature", "split_id", "run", "shares"), "INT"),
+    **dict.fromkeys(("light_before", "light_rows"), "BIGINT"),
 }
 
 
@@ -60,10 +58,7 @@ class Profiler:
         for found in target:
             check_classes((found.profile.texts or Texts()).values.total(), found.column.name)
         numeric = [candidate for candidate in candidates if candidate.is_numeric]
-        unsettled = self._histogram([candidate for candidate in numeric if candidate.feature.method in _BY_HISTOGRAM])
-        self._whole(
-            [*unsettled, *(candidate for candidate in numeric if candidate.feature.method not in _BY_HISTOGRAM)]
-        )
+        self._whole(self._histogram(numeric))
         self._texts([candidate for candidate in numeric if candidate.needs_texts and not candidate.profile.texts])
 
     def _fetch(self, macro: str, candidates: list[Candidate], reading: str, **inputs: Any) -> list[Row]:
@@ -86,32 +81,52 @@ class Profiler:
         read_profile([candidate.profile for candidate in candidates], self._fetch("fetched", candidates, "numbers"))
 
     def _histogram(self, candidates: list[Candidate]) -> list[Candidate]:
-        """Count coarse buckets, then split the few that hold a quantile. Return the features that need more."""
+        """Count coarse buckets, then split those that the method needs split. Return the features left unsettled."""
         buckets: list[list[Any]] = [[] for _ in candidates]
         for row in self._fetch("histogram", candidates, "numbers"):
             buckets[row[0]].append(row[1:])
-        unsettled, splitting, plan = [], list[tuple[Candidate, list[Any]]](), []
+        unsettled, splitting, plan = [], list[Candidate](), []
         for candidate, cells in zip(candidates, buckets, strict=True):
             cells.sort()
-            bins = candidate.feature.wanted_bins
-            shares = Shares(cells, bins)
-            if shares.large != shares.heavy or (len(cells) <= bins and any(low != high for low, high, *_ in cells)):
-                unsettled.append(candidate)  # A bucket may hide a heavy value, or the feature may be discrete.
+            splits = _splits(cells, candidate.feature)
+            if splits is None:
+                unsettled.append(candidate)
                 continue
-            crossed = {n - 1 for n in shares.crossings() if n and cells[n - 1][0] != cells[n - 1][1]}
-            if crossed and candidate.feature.method != "width":
-                light = shares.light_rows, shares.light_bins
-                plan += [(len(splitting), cells[n][3], shares.light_before[n], *light) for n in crossed]
-                splitting.append((candidate, [cell for n, cell in enumerate(cells) if n not in crossed]))
-            else:
-                candidate.profile.cells = _cells(cells)
-        wanted = [candidate for candidate, _ in splitting]
-        for row in self._fetch("split_buckets", wanted, "numbers", plan=GivenRows(_PLAN, plan)):
-            splitting[row[0]][1].append(row[1:])
-        for candidate, cells in splitting:
-            candidate.profile.cells = _cells(sorted(cells))
+            candidate.profile.cells = [Cell(*cell[:3]) for cell in cells if cell[3] not in splits]
+            if splits:
+                plan += [(len(splitting), bucket, *how) for bucket, how in splits.items()]
+                splitting.append(candidate)
+        groups = defaultdict(list)
+        for row in self._fetch("split_buckets", splitting, "numbers", plan=GivenRows(_PLAN, plan)):
+            groups[row[:3]].append(row[3:])
+        parts: list[list[Cell]] = [[] for _ in splitting]
+        for (index, *_), rows in groups.items():
+            lows, highs, targets, counts = zip(*rows, strict=True)
+            parts[index].append(Cell(min(lows), max(highs), sum(counts), dict(zip(targets, counts, strict=True))))
+        for candidate, found in zip(splitting, parts, strict=True):
+            candidate.profile.cells = sorted([*(candidate.profile.cells or []), *found])
         return unsettled
 
 
-def _cells(rows: list[Any]) -> list[Cell]:
-    return [Cell(low, high, count) for low, high, count, _ in rows]
+def _splits(cells: list[Any], feature: Feature) -> dict[int, tuple[int, int, int, int]] | None:
+    """Plan how to split a histogram's buckets, or return None if only the whole profile will do.
+
+    A bucket maps to its run, within which values may be grouped, the number of shares, and where its rows rank.
+    """
+    shares = Shares(cells, feature.wanted_bins)
+    mixed = [cell[0] != cell[1] for cell in cells]
+    if shares.large != shares.heavy or (len(cells) <= feature.wanted_bins and any(mixed)):
+        return None  # A bucket may hide a heavy value, or the feature may be discrete.
+    if feature.method == "width":
+        return {}
+    if feature.method in ("quantile", None):
+        crossed = {n - 1 for n in shares.crossings() if n and mixed[n - 1]}
+        return {cells[n][3]: (n, shares.light_bins, shares.light_before[n], shares.light_rows) for n in crossed}
+    if len(cells) + sum(mixed) <= RESOLUTION or math.isinf(cells[0][0]) or math.isinf(cells[-1][0]):
+        return None  # Some values may have to stand alone.
+    groups = shares.light_bins * -(-RESOLUTION // shares.light_bins)
+    runs = (bisect_left(shares.heavy, n) + bisect_right(shares.heavy, n) for n in range(len(cells)))
+    return {
+        cell[3]: (run, groups, before, shares.light_rows)
+        for cell, run, before in zip(cells, runs, shares.light_before, strict=False)
+    }

@@ -1,13 +1,16 @@
 """One job's engines, sources and messages. It closes what it opened, and nothing else."""
 
 import os
+import sys
 import tempfile
+import traceback
 import uuid
 import warnings
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +36,7 @@ class Source:
     title: str
     table: str
     is_catalogued: bool = False
+    is_frame: bool = False
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -67,6 +71,12 @@ class Source:
         return column
 
 
+def _levels_to_the_caller() -> int:
+    """A warning should point at the user's line, rather than at one of ours."""
+    names = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return 1 + len(list(takewhile(lambda name: name.startswith(("psi_sql", "functools")), names)))
+
+
 class Messages:
     """Notes say what was chosen. Warnings also go through Python's `warnings`."""
 
@@ -77,7 +87,7 @@ class Messages:
     def warn(self, text: str | None) -> None:
         if text and text not in self.warnings:
             self.warnings.append(text)
-            warnings.warn(text, PsiWarning, stacklevel=2)
+            warnings.warn(text, PsiWarning, stacklevel=_levels_to_the_caller())
 
 
 class Session(ExitStack):
@@ -126,8 +136,8 @@ class Session(ExitStack):
             return Source(spark, "the DataFrame", spark.register(data))
         from psi_sql.frames import to_table
 
-        table = to_table(data, keys=[*filter(None, (spec.period, spec.target)), *spec.segment])
-        return Source(self._frames, "the data", self._frames.register(table))
+        table = to_table(data, keys=spec.key_columns, conditions=spec.conditions)
+        return Source(self._frames, "the data", self._frames.register(table), is_frame=True)
 
     def table(self, name: str, *, ending: str = "") -> Source:
         sql = DIALECTS[self.runner.dialect].table(name, ending=ending)
@@ -136,8 +146,7 @@ class Session(ExitStack):
     def _open_file(self, path: str, spec: Spec, as_text: Collection[str]) -> Source:
         if not is_data_path(path):
             raise SpecError(f"There is no file {path}. If it is a table, say where with --engine.")
-        keys = [*filter(None, (spec.period, spec.target)), *spec.segment]
-        conditions = folded(f"{spec.where} {spec.train_where}")
+        keys, conditions = spec.key_columns, folded(spec.conditions)
         chosen = [*spec.features] or spec.patterns or ["*"]
 
         def wanted(column: str) -> bool:

@@ -195,6 +195,16 @@ class Spec(BinOptions):
         return Scheme(self.period_format, self.grain) if self.period else Scheme("text")
 
     @property
+    def key_columns(self) -> list[str]:
+        """The columns that have a part other than a feature's."""
+        return [*filter(None, (self.period, self.target)), *self.segment]
+
+    @property
+    def conditions(self) -> str:
+        """All the monitor's SQL, to see which columns it may name."""
+        return " ".join(filter(None, (self.where, self.train_where)))
+
+    @property
     def comparisons(self) -> tuple[str, ...]:
         return ("baseline", "previous") if self.against == "both" else (self.against,)
 

@@ -45,6 +45,8 @@ def failure(call, *arguments, **options):
 
 def ctrl_c_when(ready):
     """Return a progress callback that sends this process one real SIGINT, as soon as `ready()` is true."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # As it is in a background job.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     sent = []
 
     def progress(status):

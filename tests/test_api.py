@@ -50,6 +50,12 @@ def test_psi_of_two_columns(kind):
     assert found == pytest.approx(reference.psi(count(test), count(train)), abs=1e-12)
 
 
+def test_nan_is_null_to_a_filter_and_to_a_target():
+    data = pd.DataFrame({"x": [1.0, 2.0, np.nan, 3.0], "y": [0.0, 1.0, 1.0, np.nan]})
+    assert psi_sql.fit(data, where="x > 1").features["x"].reference_counts == [1, 1, 0, 0]
+    assert psi_sql.fit(data, method="chimerge", target="y").features["x"].values == [1, 2]
+
+
 def test_zoned_timestamps_are_days_in_utc():
     times = pd.to_datetime(["2024-02-01 07:00", "2024-02-01 09:00"]).tz_localize("Asia/Shanghai")
     assert psi_sql.run({"at": times, "x": [1, 1]}, period="at").plan.shown == ["2024-01-31", "2024-02-01"]

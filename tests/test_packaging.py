@@ -37,6 +37,8 @@ def imports_of(node):
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.ImportFrom):
             yield from (child.module, *(f"{child.module}.{alias.name}" for alias in child.names))
+        elif isinstance(child, ast.Import):
+            yield from (alias.name for alias in child.names)
         elif not (isinstance(child, ast.If) and ast.unparse(child.test) == "TYPE_CHECKING"):
             yield from imports_of(child)
 

@@ -188,6 +188,7 @@ def test_a_duckdb_history_can_be_kept_from_a_file(duck, tmp_path):
     assert_same_rows(stored(duck, into), FULL)
 
 
+@pytest.mark.filterwarnings("ignore:These segments")
 @pytest.mark.parametrize("periods", [None, "2024-03"])
 def test_a_partial_period_is_finished_after_missed_runs_and_despite_a_stray_future_row(duck, periods):
     stray = EARLY[:1].assign(dt="2999-01")

@@ -2,8 +2,8 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 
 from psi_sql import limits
 from psi_sql.binning.chimerge import chimerge_breaks
@@ -95,8 +95,8 @@ class Intervals:
 
         heavy = Shares(cells, feature.wanted_bins).heavy
         self.heavy_bins = [search(edges, cells[n].low) for n in heavy if stands_alone(n)]
-        rows = Counter[int]()
-        for cell in cells:
-            rows[search(edges, cell.low)] += cell.rows
-        broad = [count for number, count in rows.items() if number not in self.heavy_bins]
-        self.blind_share = max(broad, default=0) / rows.total()
+        lows, before = [cell.low for cell in cells], [0, *accumulate(cell.rows for cell in cells)]
+        first_above = bisect_right if feature.closed == "right" else bisect_left
+        bounds = [0, *(before[first_above(lows, edge)] for edge in edges), before[-1]]
+        broad = [high - low for n, (low, high) in enumerate(pairwise(bounds)) if n not in self.heavy_bins]
+        self.blind_share = max(broad, default=0) / before[-1]

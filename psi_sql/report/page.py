@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from psi_sql.report import looks
+import psi_sql.report.looks as looks
 from psi_sql.report.charts import LAYOUT, definitions
 from psi_sql.report.digest import Digest, Line
 from psi_sql.report.method import Method

@@ -45,8 +45,7 @@ class Profiling:
         self.scan, self.resolution, self._target = scan, resolution, target
         self.target = target if any(feature.method == "chimerge" for _, feature in numbers) else None
         self.bins = [feature.wanted_bins for _, feature in numbers]
-        # Enough buckets that none holds a whole bin's share. Scores crowd into a narrow range, far from zero.
-        self.fineness = [f.wanted_bins * (12 if column.kind == "integer" else 3) for column, f in numbers]
+        self.fineness = [_fineness(column, feature) for column, feature in numbers]
         self.number_branches = self._branches(numbers, as_number=True)
         self.text_branches = self._branches(texts, as_number=False)
 
@@ -68,6 +67,12 @@ class Profiling:
         return branches(
             views, [4 * reading_tests(view.column) + len(view.special) for view in views], self.scan.dialect
         )
+
+
+def _fineness(column: Column, feature: Feature) -> int:
+    """Enough buckets that none holds a whole bin's share. Integer scores crowd into a narrow range, far from zero."""
+    enough = feature.wanted_bins * (12 if column.kind == "integer" else 3)
+    return enough if feature.method in ("quantile", "width", None) else max(enough, 80)  # To show over 1,000 values.
 
 
 def options_id(feature: Feature, target: str | None) -> str:

@@ -29,9 +29,12 @@ class Scan:
             scheme = Scheme(ISO_DAY, scheme.grain)
         return replace(self, period=period, scheme=scheme)
 
+    def select(self, columns: str) -> str:
+        return f"SELECT {columns} FROM {self.table} WHERE {' AND '.join(self.conditions) or '1 = 1'}"
+
     def any_row(self) -> str:
         """Return a query that gives one row if the scan has any."""
-        return f"SELECT 1 FROM {self.table} WHERE {' AND '.join(self.conditions) or '1 = 1'} LIMIT 1"
+        return self.select("1") + " LIMIT 1"
 
     @property
     def time(self) -> Literal["zoned", "any"] | None:
