@@ -1,7 +1,7 @@
 """Print the figures of docs/performance.md.
 
 usage: python benchmarks/run.py [local] [scale] [features] [spark] [hive]
-Seeded data is kept in the folder PSI_SQL_BENCH, or in the system's temporary folder. It takes about 17 GB.
+Seeded data is kept in the folder PSI_SQL_BENCH, or in the system's temporary folder. It takes about 5 GB.
 """
 
 import os
@@ -48,12 +48,9 @@ def local():
 
 
 def scale():
-    small, large = (
-        workload.parquet(FOLDER, 2_400_000, 100),
-        workload.parquet(FOLDER, 24_000_000, 100, first_month=200_000),
-    )
+    small, large = workload.parquet(FOLDER, 2_400_000, 100), workload.tenfold(FOLDER)
     row(
-        "`psi-sql run`, 24M rows",
+        "`psi-sql run`, 24.4M rows",
         process(*PSI_SQL, "run", large, *RUN, repeats=2),
         {"2.4M rows": process(*PSI_SQL, "run", small, *RUN)},
     )

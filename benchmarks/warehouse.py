@@ -50,16 +50,16 @@ def measure(folder, dialect):
     table = table_over(runner, workload.parquet(folder, rows, 100))
     monitor = psi_sql.fit(table, engine=url, **OPTIONS)
 
-    def timed(sql, repeats=4):
+    def timed(sql, repeats=3):
         return call(lambda: runner.query(sql), repeats)
 
     sql = monitor.sql(dialect)
     reads = (f"SUM(LENGTH({name}))" if each.groups else f"MAX({name})" for name, each in monitor.features.items())
     floor = f"SELECT dt, {', '.join(reads)} FROM {table} GROUP BY dt"
-    others = {"by hand": timed(by_hand(monitor, table), 2), "reading the columns": timed(floor)}
+    others = {"by hand": timed(by_hand(monitor, table), 2), "reading the columns": timed(floor, 2)}
     row(f"{dialect}: the PSI query, {rows:,} rows", timed(sql), others)
-    counting = timed(monitor.sql(dialect, stage="counts"))
-    row(f"{dialect}: fitting", call(lambda: psi_sql.fit(table, engine=url, **OPTIONS)), {"counting": counting})
+    counting = timed(monitor.sql(dialect, stage="counts"), 2)
+    row(f"{dialect}: fitting", call(lambda: psi_sql.fit(table, engine=url, **OPTIONS), 2), {"counting": counting})
 
     wide = table_over(runner, workload.parquet(folder, 120_000, 1000))
     results = []

@@ -35,19 +35,30 @@ def month_table(index, rows, features):
     return pa.table({"dt": pa.repeat(MONTHS[index], rows), **columns})
 
 
-def parquet(folder: Path, rows: int, features: int, *, first_month: int | None = None) -> Path:
-    """Write the workload once, and return its file. `first_month` holds the baseline's size as the rest grows."""
-    path = folder / f"loans_{rows}x{features}" / "data.parquet"
+def write(path: Path, months, rows: int, features: int) -> Path:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        first = first_month or rows // 12
-        sizes = [first] + [(rows - first) // 11] * 11
         draft = path.with_name("_draft")
         with pq.ParquetWriter(draft, month_table(0, 1, features).schema) as writer:
-            for index, size in enumerate(sizes):
-                writer.write_table(month_table(index, size, features), row_group_size=200_000)
+            for index in months:
+                writer.write_table(month_table(index, rows // 12, features), row_group_size=200_000)
         draft.rename(path)
     return path
+
+
+def parquet(folder: Path, rows: int, features: int) -> Path:
+    """Write the workload once, and return its file."""
+    return write(folder / f"loans_{rows}x{features}" / "data.parquet", range(12), rows, features)
+
+
+def tenfold(folder: Path) -> Path:
+    """Return a folder of 24.4M rows: the workload's first month, and its other months linked eleven times."""
+    write(folder / "tenfold" / "first.parquet", [0], 2_400_000, 100)
+    rest = write(folder / "tenfold" / "rest.parquet", range(1, 12), 2_400_000, 100)
+    for copy in (rest.with_stem(f"rest_{n}") for n in range(10)):
+        if not copy.exists():
+            copy.hardlink_to(rest)
+    return rest.parent
 
 
 def varied(folder: Path, rows: int) -> Path:

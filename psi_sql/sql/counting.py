@@ -22,6 +22,8 @@ def reading_tests(column: Column) -> int:
 
 def _tests(rule: Rule) -> int:
     comparisons = len(rule.cuts or []) + len(rule.words) + sum(min(len(members), 10) for members, _ in rule.matches)
+    if rule.is_cheap and rule.column.kind not in ("double", "text"):
+        comparisons += comparisons // 2  # Each casts the column again.
     return comparisons + 1 + (1 if rule.is_cheap else reading_tests(rule.column))
 
 

@@ -81,6 +81,7 @@ HIVE = Dialect(
         "posexplode": "{0}\nLATERAL VIEW posexplode({1}) exploded AS {2}, {3}",
         "count_up": "{0}\nLATERAL VIEW posexplode(split(space({1} - 1), ' ')) counted AS {2}, blank",
         "record": "named_struct('psi', {0}, 'share', {1}, 'bin', {2}, 'rate', {3}, 'reference_rate', {4})",
+        "spread": "explode({0})",
         "item": "{0}[{1}]",
         "split": "split({0}, {1})",
         "quotient": "({0} DIV {1})",
@@ -109,7 +110,7 @@ HIVE = Dialect(
 SPARK = replace(
     HIVE,
     name="spark",
-    branch_tests=100,  # The JVM will not compile a method of over 8,000 bytes, and then runs ten times slower.
+    branch_tests=108,  # The JVM will not compile a method of over 8,000 bytes, and then runs ten times slower.
     native={
         **HIVE.native,
         "is_float": "typeof({0}) = 'float'",
@@ -127,6 +128,7 @@ DUCKDB = Dialect(
         "posexplode": "(SELECT *, unnest(range({4})) AS {2}, unnest({1}) AS {3} FROM {0}) AS exploded",
         "count_up": "(SELECT *, unnest(range({1})) AS {2} FROM {0}) AS counted",
         "record": "struct_pack(psi := {0}, share := {1}, bin := {2}, rate := {3}, reference_rate := {4})",
+        "spread": "unnest({0})",
         "item": "({0})[{1} + 1]",
         "split": "string_split({0}, {1})",
         "quotient": "({0} // {1})",

@@ -36,7 +36,8 @@ class Rule:
     @property
     def is_cheap(self) -> bool:
         """Whether the value can be read again in every WHEN."""
-        kinds = {"number": ("double", "float", "integer", "boolean"), "text": ("text",)}
+        casts = ("float", "integer", "boolean") if len(self.cuts or self.matches) <= 40 else ()
+        kinds = {"number": ("double", *casts), "text": ("text",)}
         return self.column.kind in kinds.get(self.reading, ())
 
 

@@ -1,0 +1,41 @@
+"""What the warehouses make of the generated SQL. A bad plan gives the right answer ten times slower."""
+
+import re
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+import psi_sql
+from psi_sql.runners.hiveserver import HiveServerRunner
+
+
+def wide(features):
+    rng = np.random.default_rng(0)
+    kinds = [
+        lambda: rng.normal(size=400),
+        lambda: rng.integers(0, 900, 400),
+        lambda: rng.choice(list("abcdefghijkl"), 400),
+    ]
+    return {"dt": ["2024-01", "2024-02"] * 200, **{f"f{n}": kinds[n // 9 % 3]() for n in range(features)}}
+
+
+@pytest.mark.parametrize(("features", "bins"), [(8, 10), (8, 30), (27, 4), (27, 10), (27, 20), (18, 100)])
+def test_spark_generates_no_method_too_large_for_the_jit(engines, features, bins):
+    spark, data = engines("spark"), wide(features)
+    table = spark.load(data)
+    monitor = psi_sql.fit(data, period="dt", bins=bins)
+    typed = psi_sql.Monitor(monitor.spec.but(source=table, types_of=table))
+    with closing(HiveServerRunner.open(spark.url + "&spark.sql.adaptive.enabled=false")) as runner:
+        plans = [runner.query("EXPLAIN CODEGEN " + each.sql("spark", source=table))[0][0] for each in (typed, monitor)]
+    sizes = [max(map(int, re.findall(r"maxMethodCodeSize:(\d+)", plan))) for plan in plans]
+    assert max(sizes) < 8000, sizes
+
+
+def test_hive_scans_once_and_needs_no_more_jobs_for_more_features(engines):
+    hive, data = engines("hive"), wide(27)
+    table, monitor = hive.load(data), psi_sql.fit(data, period="dt", against="both")
+    plans = [hive.query("EXPLAIN " + monitor.sql("hive", source=table, features=names)) for names in ("f0,f1", "f*")]
+    few, many = ([line.strip() for (line,) in plan] for plan in plans)
+    assert few.count("Map Reduce") == many.count("Map Reduce") > 0
+    assert many.count(f"alias: {table}") == 1
