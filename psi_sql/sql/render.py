@@ -155,6 +155,7 @@ def _environment(name: str) -> Environment:
         lookup=lookup,
         expression=lambda sql: seal(transpile(sql, dialect)),
         union_all=union_all,
+        subquery=lambda sealed: seal(f"(\n{_indent(sealed.strip(SEAL))}\n)"),
     )
     return environment
 
