@@ -65,12 +65,16 @@ class Counting:
         exact = all(column.kind in ("integer", "boolean") for column in self.scan.segments)
         return exact and (self.scan.period is None or self.scan.period.is_date)
 
+    @property
+    def has_many(self) -> bool:
+        return len(self.rules) > HANDFUL
+
     @cached_property
     def packing(self) -> Packing | None:
         rules, dialect = self.rules, self.scan.dialect
         tests = [_tests(rule) for rule in rules]
         budget = dialect.branch_tests or float("inf")
-        if dialect.branch_tests is None or len(rules) == 1 or (len(rules) <= HANDFUL and sum(tests) <= budget):
+        if dialect.branch_tests is None or len(rules) == 1 or (not self.has_many and sum(tests) <= budget):
             return None
         base = max(rule.missing for rule in rules) + 1
         typical = geometric_mean(rule.missing for rule in rules)
