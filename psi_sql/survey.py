@@ -11,6 +11,7 @@ from psi_sql.runners.base import Row
 from psi_sql.session import Messages, Source
 from psi_sql.spec import Spec
 from psi_sql.sql import filters
+from psi_sql.sql.dialects import DUCKDB
 from psi_sql.sql.render import statement
 from psi_sql.sql.scan import Scan
 from psi_sql.timeline import Segment, Sizes, Timeline
@@ -69,9 +70,13 @@ class Survey:
         return scan.where(filters.in_days(scan, ranges))
 
     def _list(self, scan: Scan) -> list[Row]:
+        what = "combinations of period value and segment"
+        if scan.dialect is DUCKDB and (scan.period or scan.segments):  # Grouping by an id would use our own memory.
+            ((estimate,),) = self.source.runner.query(statement("periods", "estimate", DUCKDB, scan=scan))
+            limits.check(estimate // 2, limits.RAW_GROUPS, what, _TOO_MANY)
         sql = statement("periods", "listing", scan.dialect, reads=scan.table, scan=scan, limit=limits.RAW_GROUPS + 1)
         rows = self.source.runner.query(sql)
-        limits.check(len(rows), limits.RAW_GROUPS, "combinations of period value and segment", _TOO_MANY)
+        limits.check(len(rows), limits.RAW_GROUPS, what, _TOO_MANY)
         return rows
 
     def _count(self, labels: list[str]) -> Sizes:

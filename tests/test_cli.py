@@ -186,8 +186,9 @@ def test_bad_input_gets_one_clear_line(cli, tmp_path, arguments, monitor, code, 
 
 
 @pytest.mark.parametrize("options", [["--period", "id"], ["--period", "dt", "--segment", "id"]])
-def test_an_id_as_period_or_segment_is_refused(cli, options):
-    duckdb.execute("COPY (SELECT range AS id, range % 2 AS dt, range % 7 AS x FROM range(600000)) TO 'ids.parquet'")
+@pytest.mark.parametrize("size", [60_000, 3_000_000])
+def test_an_id_as_period_or_segment_is_refused(cli, options, size):
+    duckdb.execute(f"COPY (SELECT range AS id, range % 2 AS dt, range % 7 AS x FROM range({size})) TO 'ids.parquet'")
     code, _, err = cli("run", "ids.parquet", *options)
     assert (code, "Is --period or --segment an id?" in err) == (1, True)
 
