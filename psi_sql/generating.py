@@ -56,7 +56,7 @@ def _readable_elsewhere(job: Job) -> str:
         return source.table
     types = source.runner.columns(source.table)
     casts = ", ".join(
-        f"TRY_CAST(NULLIF(TRIM({name}), '') AS {kind}) AS {name}"
+        f"TRY_CAST({name} AS {kind}) AS {name}"
         for name, kind in zip(map(DUCKDB.identifier, types), types.values(), strict=True)
     )
     options = r"header = true, all_varchar = true, nullstr = ['', 'NULL', '\N']"

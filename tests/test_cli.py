@@ -101,6 +101,13 @@ def test_fit_then_sql_then_update(cli):
         assert_same_rows(database.execute("FROM psi ORDER BY 1, 2").fetchall(), expected)
 
 
+def test_sql_for_a_file_keeps_the_spaces_in_its_categories(cli):
+    padded = LOANS.assign(grade=" " + LOANS.grade)
+    padded.to_csv("loans.csv", index=False)
+    found = duckdb.execute(cli("sql", *RUN[1:])[1]).fetchall()
+    assert_same_rows(found, psi_sql.run(padded, period="dt").summary_rows.rows)
+
+
 def test_sql_for_a_file_reads_it_as_run_does(cli):
     assert_same_rows(
         duckdb.execute(cli("sql", *RUN[1:])[1]).fetchall(), psi_sql.run(LOANS, period="dt").summary_rows.rows
