@@ -30,8 +30,7 @@ def with_bins(spec: Spec, candidates: list[Candidate], messages: Messages) -> Sp
     features = {name: spec.feature(name) for name in spec.features}
     for candidate in candidates:
         features[candidate.name], warning = candidate.fit()
-        if warning:
-            messages.warn(warning)
+        messages.warn(warning)
     for name, feature in features.items():  # `missing` stays at the top, where an option can still change it.
         features[name] = feature.model_copy(update={"missing": getattr(spec.features.get(name), "missing", None)})
     spent = dict.fromkeys((*FIT_KEYS, "special", "closed"))

@@ -77,7 +77,7 @@ def run_update(job: Job, into: str, periods: str | None, *, replaces: bool) -> R
 def _result(spec: Spec, plan: Plan, counts: list[Row], messages: Messages, pipeline: Pipeline | None) -> Result:
     result = Result(spec, plan, counts, messages, pipeline)
     layout = result.layout
-    others = [bins.other if bins.feature.cuts is not None else -1 for bins in layout.bins]
+    others = layout.spare
     words = Counter[int]()
     for row in counts:
         if row[-2] == others[row[-3]]:
