@@ -62,7 +62,7 @@ def test_run_and_generated_sql_equal_the_reference(engine, options):
         expected = expected_row(row)
         assert {key: row[key] for key in expected} == pytest.approx(expected, abs=1e-9), row
     sql = psi_sql.Monitor(result.spec).sql(engine.dialect)
-    assert ("packed" in sql) == (len(options["features"]) > 8 and engine.dialect != "hive")
+    assert ("packed" in sql) == (len(options["features"]) > 8)
     assert_same_rows(engine.query(sql), result.summary_rows.rows)
 
 

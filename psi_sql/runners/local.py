@@ -41,8 +41,12 @@ class DuckDBRunner:
     @classmethod
     def for_files(cls, scratch: Path, timeout: float | None = None) -> Self:
         connection = duckdb.connect(config={"temp_directory": str(scratch / "spill")})
-        # Every branch of a query opens the file again. Its pages are read once, so caching them only costs memory.
-        connection.execute("SET parquet_metadata_cache = true; SET enable_external_file_cache = false")
+        # Every branch of a query opens the file again. Its pages are read once, so caching them only costs memory,
+        # and so does reading ahead in every branch.
+        connection.execute(
+            "SET parquet_metadata_cache = true; SET enable_external_file_cache = false; "
+            "SET disable_parquet_prefetching = true"
+        )
         return cls(connection, owned=True, timeout=timeout)
 
     @classmethod

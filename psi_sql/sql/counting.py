@@ -22,7 +22,7 @@ def reading_tests(column: Column) -> int:
 
 def _tests(rule: Rule) -> int:
     comparisons = len(rule.cuts or []) + len(rule.words) + sum(min(len(members), 10) for members, _ in rule.matches)
-    if rule.is_cheap and rule.column.kind not in ("double", "text"):
+    if rule.is_cheap and not rule.needs_no_cast:
         comparisons += comparisons // 2  # Each casts the column again.
     return comparisons + 1 + (1 if rule.is_cheap else reading_tests(rule.column))
 
@@ -65,16 +65,12 @@ class Counting:
         exact = all(column.kind in ("integer", "boolean") for column in self.scan.segments)
         return exact and (self.scan.period is None or self.scan.period.is_date)
 
-    @property
-    def has_many(self) -> bool:
-        return len(self.rules) > HANDFUL
-
     @cached_property
     def packing(self) -> Packing | None:
         rules, dialect = self.rules, self.scan.dialect
         tests = [_tests(rule) for rule in rules]
         budget = dialect.branch_tests or float("inf")
-        if dialect.branch_tests is None or len(rules) == 1 or (not self.has_many and sum(tests) <= budget):
+        if len(rules) == 1 or (len(rules) <= HANDFUL and sum(tests) <= budget):
             return None
         base = max(rule.missing for rule in rules) + 1
         typical = geometric_mean(rule.missing for rule in rules)
@@ -85,7 +81,7 @@ class Counting:
             largest = max(sum(tests[n : n + width]) for n in range(0, len(rules), width))
             return is_shared and base**width * len(rules) < 2**31 and largest <= budget
 
-        width = next((width for width in (3, 2) if pays(width)), 1)
+        width = next((width for width in range(dialect.pack, 1, -1) if pays(width)), 1)
         starts = range(0, len(rules), width)
         packs, costs = [rules[n : n + width] for n in starts], [sum(tests[n : n + width]) for n in starts]
         return Packing(rules, base, width, branches(packs, costs, dialect))

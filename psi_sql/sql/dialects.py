@@ -23,6 +23,10 @@ class Dialect:
     """Constructs written in the engine's own words, as format strings."""
     branch_tests: int | None
     """The comparisons that one UNION ALL branch should hold. None means that one scan reads every feature."""
+    chain: int
+    """The most cuts that a tuned query tries in turn. It halves any longer list first."""
+    pack: int
+    """The most features whose bins are worth packing into one number."""
 
     def identifier(self, name: str) -> str:
         """Quote a column's name, or one part of a table's."""
@@ -76,12 +80,13 @@ def table_parts(name: str) -> list[str]:
 HIVE = Dialect(
     name="hive",
     branch_tests=None,
+    chain=2,
+    pack=1,
     native={
         "explode": "{0}\nLATERAL VIEW explode({1}) exploded AS {2}",
         "posexplode": "{0}\nLATERAL VIEW posexplode({1}) exploded AS {2}, {3}",
         "count_up": "{0}\nLATERAL VIEW posexplode(split(space({1} - 1), ' ')) counted AS {2}, blank",
         "record": "named_struct('psi', {0}, 'share', {1}, 'bin', {2}, 'rate', {3}, 'reference_rate', {4})",
-        "spread": "explode({0})",
         "item": "{0}[{1}]",
         "split": "split({0}, {1})",
         "quotient": "({0} DIV {1})",
@@ -110,9 +115,12 @@ HIVE = Dialect(
 SPARK = replace(
     HIVE,
     name="spark",
-    branch_tests=108,  # The JVM will not compile a method of over 8,000 bytes, and then runs ten times slower.
+    branch_tests=136,  # The JVM will not compile a method of over 8,000 bytes, and then runs ten times slower.
+    chain=10,  # Compiled code pays for the branches that it guesses wrong, and a chain has only one.
+    pack=3,
     native={
         **HIVE.native,
+        "spread": "explode({0})",
         "is_float": "typeof({0}) = 'float'",
         "casts_exactly": "typeof({0}) <> 'string'",
         "refresh": "REFRESH TABLE {0}",  # A session remembers a table's files, which another may have replaced.
@@ -123,6 +131,8 @@ SPARK = replace(
 DUCKDB = Dialect(
     name="duckdb",
     branch_tests=0,
+    chain=2,
+    pack=3,
     native={
         "explode": "(SELECT *, unnest({1}) AS {2} FROM {0}) AS exploded",
         "posexplode": "(SELECT *, unnest(range({4})) AS {2}, unnest({1}) AS {3} FROM {0}) AS exploded",

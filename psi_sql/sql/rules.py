@@ -1,6 +1,7 @@
 """How a feature's bins are tested against a column of a given type. Storage type never moves a row."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from psi_sql.bins import Bins
@@ -33,12 +34,18 @@ class Rule:
     def holds_only_numbers(self) -> bool:
         return self.column.is_number or self.column.kind == "boolean"
 
+    @cached_property
+    def needs_no_cast(self) -> bool:
+        """Whether the column can be compared as it is. An integer can, with other integers."""
+        literals = [*(self.cuts or []), *(member for members, _ in self.matches for member in members)]
+        integers = ("integer",) if all(isinstance(literal, int) for literal in literals) else ()
+        return self.column.kind in {"number": ("double", *integers), "text": ("text",)}.get(self.reading, ())
+
     @property
     def is_cheap(self) -> bool:
         """Whether the value can be read again in every WHEN."""
-        casts = ("float", "integer", "boolean") if len(self.cuts or self.matches) <= 40 else ()
-        kinds = {"number": ("double", *casts), "text": ("text",)}
-        return self.column.kind in kinds.get(self.reading, ())
+        is_cast = self.reading == "number" and self.column.kind in ("float", "integer", "boolean")
+        return self.needs_no_cast or (is_cast and len(self.cuts or self.matches) <= 40)
 
 
 def comparable(number: Number, column: Column) -> Number:
