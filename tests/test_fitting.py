@@ -30,6 +30,9 @@ def awkward(size=6000):
             "coded": np.where(rng.random(size) < 0.3, -999, rng.integers(0, 500, size)),
             "rate": rng.normal(0.12, 0.03, size).round(3).astype("float32"),
             "flag": rng.random(size) < 0.2,
+            "vintage": np.where(
+                rng.random(size) < 0.5, 1e7 + rng.integers(0, 2, size), 1e7 + 2 + rng.random(size) * 99
+            ),
             "few": rng.integers(0, 4, size),
             "infinite": np.where(normal > 2, np.inf, normal),
             "word": [f"w{n}," for n in rng.zipf(1.3, size)],
@@ -51,6 +54,8 @@ def test_quantile_cuts_are_exact(engine):
     assert features["zeros"].cuts == [0, light.min(), *reference.deciles(light, 9)]
     assert features["capped"].cuts == [*reference.deciles(data.capped[data.capped < 1].to_numpy(), 9), 1]
     assert features["rate"].cuts == [round(cut, 3) for cut in reference.deciles(data.rate.to_numpy(float))]
+    later = data.vintage[data.vintage > 1e7 + 1].to_numpy()  # Its two heavy values are close neighbours.
+    assert features["vintage"].cuts == [1e7 + 1, later.min(), *reference.deciles(later, 8)]
     assert features["few"].values == [0, 1, 2, 3]
 
 

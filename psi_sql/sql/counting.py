@@ -11,7 +11,7 @@ from psi_sql.sql.rules import Rule
 from psi_sql.sql.scan import Scan
 
 HANDFUL = 8  # Up to this many features get the plain form, if they fit one branch.
-MOST_BRANCHES = 40  # Each branch costs DuckDB a plan and a scan of its own.
+MOST_BRANCHES = 128  # Each branch costs DuckDB a plan and a scan of its own.
 Item = TypeVar("Item")
 
 
