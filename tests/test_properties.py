@@ -7,6 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import psi_sql
+from psi_sql.binning.numbers import Intervals
+from psi_sql.binning.profile import Cell
+from psi_sql.spec import Feature
 
 pytestmark = pytest.mark.filterwarnings("ignore::psi_sql.PsiWarning")
 
@@ -45,3 +48,27 @@ def test_counts_add_up_psi_is_never_negative_and_row_order_changes_nothing(value
 )
 def test_quantile_cuts_follow_the_definition(values, bins):
     assert psi_sql.fit({"x": values}, bins=bins).features["x"].cuts == reference.deciles(np.array(values), bins)
+
+
+def clustered(rng):
+    """Clusters at any scale, whose heavy values and narrow ranges strain the buckets that SQL summarises them in."""
+    parts = [rng.normal(size=30)]
+    for _ in range(rng.integers(1, 5)):
+        centre, size = rng.choice([0, 1, -650, 2020, 1e9, -1e-7, 1e-310, 1e305]), rng.integers(20, 2000)
+        spread = abs(centre or 1) * 10.0 ** rng.integers(-6, 1)
+        shapes = [rng.normal(size=size), rng.integers(0, 4, size), rng.zipf(1.5, size).clip(0, 99), np.zeros(size)]
+        parts.append(centre + spread * shapes[rng.integers(0, 4)])
+    return np.concatenate([*parts, np.full(rng.choice([0, 0, 300]), rng.choice([np.inf, -np.inf]))])
+
+
+@pytest.mark.parametrize("options", [{"bins": 3}, {"closed": "right"}, {"bins": 25}, {"method": "width"}])
+def test_summarising_in_sql_gives_the_cuts_of_every_single_value(options):
+    columns = {f"x{seed}": clustered(np.random.default_rng(seed)) for seed in range(60)}
+    longest = max(map(len, columns.values()))
+    padded = {name: np.append(values, [np.nan] * (longest - len(values))) for name, values in columns.items()}
+
+    features = psi_sql.fit(padded, **options).features
+
+    for name, values in columns.items():
+        cells = [Cell(float(v), float(v), int(n)) for v, n in zip(*np.unique(values, return_counts=True), strict=True)]
+        assert features[name].cuts == Intervals(cells, Feature(**options), is_float=False).cuts, name

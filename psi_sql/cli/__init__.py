@@ -1,5 +1,6 @@
 """The `psi-sql` command. Results go to stdout, and everything else to stderr."""
 
+import atexit
 import gc
 import os
 import sys
@@ -17,6 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code: 0 done, 1 failed, 2 wrong usage, 3 an alert."""
     if arguments is None:  # The process is ours, and brief. Collecting often would only slow imports and large results.
         gc.set_threshold(200_000)
+        atexit.register(gc.freeze)  # A last collection, of every imported module, would take 0.15 s.
     with warnings.catch_warnings():
         warnings.simplefilter("always", PsiWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
