@@ -118,7 +118,7 @@ class Job:
             target = source.key(self.spec.target) if self.spec.target else None
             if source.is_frame and scan.conditions and len(candidates) > HANDFUL:
                 scan = _copied(source, scan, [*(each.column for each in candidates), *filter(None, [target])])
-            Profiler(source.runner, scan, target).profile(candidates)
+            Profiler(source.runner, scan, candidates, target).profile()
             self.spec = with_bins(self.spec, chooser.keep(candidates), self.messages)
         if self.compares_with_training and not self.spec.has_reference_counts:
             self._count_training()

@@ -1,21 +1,20 @@
 """Fetch the profiles of the features to fit, by the cheapest statements that give the same bins."""
 
-import math
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from psi_sql import limits
+from psi_sql.binning.buckets import plan_splits
 from psi_sql.binning.candidate import Candidate
-from psi_sql.binning.profile import Cell, Profile, Texts, cells_from
-from psi_sql.binning.quantile import Shares
+from psi_sql.binning.profile import RESOLUTION, Cell, Profile, Texts, cells_from
 from psi_sql.columns import Column
 from psi_sql.errors import DataError
 from psi_sql.runners.base import Row, Runner
 from psi_sql.spec import Feature
+from psi_sql.sql.counting import MOST_BRANCHES
 from psi_sql.sql.given import GivenRows
-from psi_sql.sql.profiling import RESOLUTION, Profiling
+from psi_sql.sql.profiling import Profiling
 from psi_sql.sql.scan import Scan
 
 FEW_TEXTS = 20_000
@@ -48,10 +47,11 @@ def check_classes(classes: int, target: str) -> None:
 
 
 class Profiler:
-    def __init__(self, runner: Runner, scan: Scan, target: Column | None) -> None:
-        self.runner, self.scan, self.target = runner, scan, target
+    def __init__(self, runner: Runner, scan: Scan, candidates: list[Candidate], target: Column | None) -> None:
+        self.runner, self.scan, self.candidates, self.target = runner, scan, candidates, target
 
-    def profile(self, candidates: list[Candidate]) -> None:
+    def profile(self) -> None:
+        candidates = self.candidates
         supervised = [candidate for candidate in candidates if candidate.feature.method == "chimerge"]
         target = [Candidate("", self.target, Feature())] if supervised and self.target else []
         self._texts([*target, *(candidate for candidate in candidates if candidate.needs_texts)])
@@ -64,7 +64,8 @@ class Profiler:
     def _fetch(self, macro: str, candidates: list[Candidate], reading: str, **inputs: Any) -> list[Row]:
         features: dict[str, Any] = {reading: [(candidate.column, candidate.feature) for candidate in candidates]}
         resolution = 1 if all(c.feature.method in ("quantile", None) for c in candidates) else RESOLUTION
-        profiling = Profiling(self.scan, target=self.target, resolution=resolution, **features)
+        is_wide = len(self.candidates) > MOST_BRANCHES
+        profiling = Profiling(self.scan, target=self.target, resolution=resolution, is_wide=is_wide, **features)
         return self.runner.query(profiling.sql(macro, **inputs)) if candidates else []
 
     def _texts(self, candidates: list[Candidate]) -> None:
@@ -84,17 +85,15 @@ class Profiler:
         """Count coarse buckets, then split those that the method needs split. Return the features left unsettled."""
         buckets: list[list[Any]] = [[] for _ in candidates]
         for row in self._fetch("histogram", candidates, "numbers"):
-            buckets[row[0]].append(row[1:])
+            buckets[row[-1]].append(row)
         unsettled, splitting, plan = [], list[Candidate](), []
-        for candidate, cells in zip(candidates, buckets, strict=True):
-            cells.sort()
-            splits = _splits(cells, candidate.feature)
-            if splits is None:
+        for candidate, found in zip(candidates, buckets, strict=True):
+            if (planned := plan_splits(sorted(found), candidate.feature)) is None:
                 unsettled.append(candidate)
                 continue
-            candidate.profile.cells = [Cell(*cell[:3]) for cell in cells if cell[3] not in splits]
+            candidate.profile.cells, splits = planned
             if splits:
-                plan += [(len(splitting), bucket, *how) for bucket, how in splits.items()]
+                plan += [(len(splitting), *split) for split in splits]
                 splitting.append(candidate)
         groups = defaultdict(list)
         for row in self._fetch("split_buckets", splitting, "numbers", plan=GivenRows(_PLAN, plan)):
@@ -103,30 +102,6 @@ class Profiler:
         for (index, *_), rows in groups.items():
             lows, highs, targets, counts = zip(*rows, strict=True)
             parts[index].append(Cell(min(lows), max(highs), sum(counts), dict(zip(targets, counts, strict=True))))
-        for candidate, found in zip(splitting, parts, strict=True):
-            candidate.profile.cells = sorted([*(candidate.profile.cells or []), *found])
+        for candidate, cells in zip(splitting, parts, strict=True):
+            candidate.profile.cells = sorted([*(candidate.profile.cells or []), *cells])
         return unsettled
-
-
-def _splits(cells: list[Any], feature: Feature) -> dict[int, tuple[int, int, int, int]] | None:
-    """Plan how to split a histogram's buckets, or return None if only the whole profile will do.
-
-    A bucket maps to its run, within which values may be grouped, the number of shares, and where its rows rank.
-    """
-    shares = Shares(cells, feature.wanted_bins)
-    mixed = [cell[0] != cell[1] for cell in cells]
-    if shares.large != shares.heavy or (len(cells) <= feature.wanted_bins and any(mixed)):
-        return None  # A bucket may hide a heavy value, or the feature may be discrete.
-    if feature.method == "width":
-        return {}
-    if feature.method in ("quantile", None):
-        crossed = {n - 1 for n in shares.crossings() if n and mixed[n - 1]}
-        return {cells[n][3]: (n, shares.light_bins, shares.light_before[n], shares.light_rows) for n in crossed}
-    if len(cells) + sum(mixed) <= RESOLUTION or math.isinf(cells[0][0]) or math.isinf(cells[-1][0]):
-        return None  # Some values may have to stand alone.
-    groups = shares.light_bins * -(-RESOLUTION // shares.light_bins)
-    runs = (bisect_left(shares.heavy, n) + bisect_right(shares.heavy, n) for n in range(len(cells)))
-    return {
-        cell[3]: (run, groups, before, shares.light_rows)
-        for cell, run, before in zip(cells, runs, shares.light_before, strict=False)
-    }

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from psi_sql.values import BLANKS, NUMBER, ZERO_PADDED
 
+RESOLUTION = 1000  # A profile holds up to this many values singly, and more in as many groups.
+
 
 class Cell(NamedTuple):
     """A run of neighbouring values. It is one value if `low` equals `high`."""

@@ -11,7 +11,7 @@ from psi_sql.sql.rules import Rule
 from psi_sql.sql.scan import Scan
 
 HANDFUL = 8  # Up to this many features get the plain form, if they fit one branch.
-MOST_BRANCHES = 128  # Each branch costs DuckDB a plan and a scan of its own.
+MOST_BRANCHES = 128  # Each branch costs DuckDB a plan and a scan of its own, which cost more in a wide table.
 Item = TypeVar("Item")
 
 
@@ -27,11 +27,11 @@ def _tests(rule: Rule) -> int:
     return comparisons + 1 + (1 if rule.is_cheap else reading_tests(rule.column))
 
 
-def branches(items: list[Item], tests: list[int], dialect: Dialect) -> list[list[Item]]:
+def branches(items: list[Item], tests: list[int], dialect: Dialect, most: int = MOST_BRANCHES) -> list[list[Item]]:
     """Divide items among UNION ALL branches, by the comparisons that each needs."""
     if dialect.branch_tests is None:
         return [items] if items else []
-    budget = dialect.branch_tests or sum(tests) / MOST_BRANCHES
+    budget = dialect.branch_tests or sum(tests) / most
     found: list[list[Item]] = []
     room = 0.0
     for item, cost in zip(items, tests, strict=True):

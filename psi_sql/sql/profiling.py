@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from psi_sql import limits
+from psi_sql.binning.profile import RESOLUTION
 from psi_sql.bins import fingerprint
 from psi_sql.columns import Column, folded
 from psi_sql.spec import Feature
-from psi_sql.sql.counting import branches, reading_tests
+from psi_sql.sql.counting import MOST_BRANCHES, branches, reading_tests
 from psi_sql.sql.render import statement
 from psi_sql.sql.rules import comparable
 from psi_sql.sql.scan import Scan
 from psi_sql.values import to_float32
-
-RESOLUTION = 1000
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,11 @@ class Profiling:
         texts: Sequence[tuple[Column, Feature]] = (),
         target: Column | None = None,
         resolution: int = RESOLUTION,
+        is_wide: bool = False,
     ) -> None:
         self.scan, self.resolution, self._target = scan, resolution, target
+        # A branch per feature saves DuckDB a list per row. Short of that, a few branches do as well as many.
+        self._most_branches = 16 if is_wide else MOST_BRANCHES
         self.target = target if any(feature.method == "chimerge" for _, feature in numbers) else None
         self.bins = [feature.wanted_bins for _, feature in numbers]
         self.fineness = [_fineness(column, feature) for column, feature in numbers]
@@ -64,9 +66,8 @@ class Profiling:
             views.append(
                 View(index, column, as_number, special, self._target if feature.method == "chimerge" else None)
             )
-        return branches(
-            views, [4 * reading_tests(view.column) + len(view.special) for view in views], self.scan.dialect
-        )
+        tests = [4 * reading_tests(view.column) + len(view.special) for view in views]
+        return branches(views, tests, self.scan.dialect, self._most_branches)
 
 
 def _fineness(column: Column, feature: Feature) -> int:
