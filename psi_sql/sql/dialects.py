@@ -139,6 +139,7 @@ DUCKDB = Dialect(
         "count_up": "(SELECT *, unnest(range({1})) AS {2} FROM {0}) AS counted",
         "record": "struct_pack(psi := {0}, share := {1}, bin := {2}, rate := {3}, reference_rate := {4})",
         "spread": "unnest({0})",
+        "look_up": "{2}[list_position([{1}], {0})]",
         "item": "({0})[{1} + 1]",
         "split": "string_split({0}, {1})",
         "quotient": "({0} // {1})",
