@@ -7,7 +7,6 @@ from typing import Any
 from psi_sql import limits
 from psi_sql.binning.candidate import Candidate
 from psi_sql.choosing import Chooser
-from psi_sql.columns import Column
 from psi_sql.conditions import condition_for
 from psi_sql.errors import DataError, SpecError
 from psi_sql.files import is_data_path
@@ -35,13 +34,6 @@ def with_bins(spec: Spec, candidates: list[Candidate], messages: Messages) -> Sp
         features[name] = feature.model_copy(update={"missing": getattr(spec.features.get(name), "missing", None)})
     spent = dict.fromkeys((*FIT_KEYS, "special", "closed"))
     return spec.but(**spent, features=features, patterns=[], exclude=[], categorical=[], numeric=[])
-
-
-def _copied(source: Source, scan: Scan, columns: list[Column]) -> Scan:
-    """Copy the rows to fit on, since every branch of every profile query would filter the whole frame again."""
-    names = ", ".join(dict.fromkeys(scan.dialect.identifier(column.name) for column in columns))
-    source.runner.execute(f"CREATE TEMP TABLE fitted_rows AS {scan.select(names)}")  # It goes with the private session.
-    return Scan(scan.dialect, "fitted_rows")
 
 
 class Job:
@@ -116,8 +108,8 @@ class Job:
             chooser = Chooser(self.spec, self.source, source, self.messages)
             candidates = chooser.candidates()
             target = source.key(self.spec.target) if self.spec.target else None
-            if source.is_frame and scan.conditions and len(candidates) > HANDFUL:
-                scan = _copied(source, scan, [*(each.column for each in candidates), *filter(None, [target])])
+            if source.frame and scan.conditions and len(candidates) > HANDFUL:
+                scan = source.frame.copied(scan, [*(each.column for each in candidates), *filter(None, [target])])
             Profiler(source.runner, scan, candidates, target).profile()
             self.spec = with_bins(self.spec, chooser.keep(candidates), self.messages)
         if self.compares_with_training and not self.spec.has_reference_counts:
@@ -150,8 +142,14 @@ class Job:
         return self._counting(self.source, scan, groups, self.survey.rows_per_group)
 
     def count(self, counting: Counting, source: Source | None = None) -> list[Row]:
-        pipeline = Pipeline(counting.scan.dialect, Layout(self.spec), Origin(counting))
-        return (source or self.source).runner.query(pipeline.compact_counts())
+        source, labels = source or self.source, None
+        if source.frame and counting.packing and counting.scan.period:
+            scan, labels = source.frame.numbered(counting.scan)
+            counting = replace(counting, scan=scan)
+        rows = source.runner.query(
+            Pipeline(counting.scan.dialect, Layout(self.spec), Origin(counting)).compact_counts()
+        )
+        return [(labels[int(row[0])], *row[1:]) for row in rows] if labels else rows
 
     def _counting(self, source: Source, scan: Scan, groups: int, rows_per_group: float) -> Counting:
         bins = Layout(self.spec).bins

@@ -23,6 +23,7 @@ from psi_sql.sql.dialects import DIALECTS
 from psi_sql.sql.scan import Scan
 
 if TYPE_CHECKING:
+    from psi_sql.in_memory import Frame
     from psi_sql.runners.local import DuckDBRunner
 
 Progress = Callable[[str], None]
@@ -36,7 +37,7 @@ class Source:
     title: str
     table: str
     is_catalogued: bool = False
-    is_frame: bool = False
+    frame: "Frame | None" = None
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -135,9 +136,10 @@ class Session(ExitStack):
             self.callback(spark.close)
             return Source(spark, "the DataFrame", spark.register(data))
         from psi_sql.frames import to_table
+        from psi_sql.in_memory import Frame
 
         table = to_table(data, keys=spec.key_columns, conditions=spec.conditions)
-        return Source(self._frames, "the data", self._frames.register(table), is_frame=True)
+        return Source(self._frames, "the data", self._frames.register(table), frame=Frame(self._frames, table))
 
     def table(self, name: str, *, ending: str = "") -> Source:
         sql = DIALECTS[self.runner.dialect].table(name, ending=ending)

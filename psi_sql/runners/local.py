@@ -76,6 +76,11 @@ class DuckDBRunner:
                 raise EngineError("A where option holds more than one statement. Give a single condition.", sql=sql)
             return self.connection.execute(statements[0]).fetchall()
 
+    def column(self, sql: str) -> Any:
+        """Return a query's one column as an Arrow array, in the order of the rows that it read."""
+        with self._guard(sql):
+            return self.connection.sql(sql).to_arrow_table()[0]
+
     def execute(self, sql: str) -> None:
         with self._guard(sql):
             statements = self.connection.extract_statements(sql)
