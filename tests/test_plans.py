@@ -20,9 +20,16 @@ def wide(features):
     return {"dt": ["2024-01", "2024-02"] * 200, **{f"f{n}": kinds[n // 9 % 3]() for n in range(features)}}
 
 
-@pytest.mark.parametrize(("features", "bins"), [(8, 10), (8, 30), (27, 4), (27, 10), (27, 20), (18, 100)])
-def test_spark_generates_no_method_too_large_for_the_jit(engines, features, bins):
+@pytest.mark.parametrize(
+    ("features", "bins", "time"),
+    [
+        *((*size, "") for size in [(8, 10), (8, 30), (27, 4), (27, 10), (27, 20), (18, 100)]),
+        *((features, 10, time) for features in (8, 27) for time in ("-01 09:30", "-01T09:30+02:00")),
+    ],
+)
+def test_spark_generates_no_method_too_large_for_the_jit(engines, features, bins, time):
     spark, data = engines("spark"), wide(features)
+    data["dt"] = [month + time for month in data["dt"]]
     table = spark.load(data)
     monitor = psi_sql.fit(data, period="dt", bins=bins)
     typed = psi_sql.Monitor(monitor.spec.but(source=table, types_of=table))

@@ -23,7 +23,7 @@ FEATURES = {
     "few": (WHOLE, "values = [0, 3]", [1, 1, 5, 1]),
     "long": (WHOLE, f"values = [{2**62 - 1}, {2**62}]", [0, 1, 6, 1]),
     "words": (WORDS, 'groups = [["a", "b"], ["it\'s"], [""]]\nspecial = ["?"]', [2, 1, 1, 2, 1, 1]),
-    "padded": (pa.array(["1", " 2", "x", "", None, "3.5", "inf", "-1"]), "cuts = [2]", [2, 3, 1, 2]),
+    "padded": (pa.array(["1  ", " +2. ", "x", "", None, " .35e1", "inf", "-1"]), "cuts = [2]", [2, 3, 1, 2]),
     "flag": ([True] * 3 + [False] * 4 + [None], "groups = [[false], [true]]", [4, 3, 0, 1]),
     "single": (pa.array([0.1, 0.2, 0.3] * 2 + [None] * 2, pa.float32()), "cuts = [0.2, 0.3]", [2, 2, 2, 0, 2]),
 }
@@ -74,3 +74,31 @@ def test_the_periods_of_data_in_memory(tmp_path, periods, grain, sizes):
     }
     alone = monitor.run(data, grain=grain, baseline=next(iter(sizes)), features="words")
     assert list(result.wide()["words"]) == pytest.approx(list(alone.wide()["words"]))
+
+
+TIMES = [datetime(2024, 1, 31), datetime(2024, 1, 31, 9, 5), datetime(2024, 1, 31, 23, 59, 59), datetime(2024, 2, 1)]
+STAMPS = {
+    "typed": TIMES,
+    "iso": ["2024-01-31", "2024-01-31 9:05", "2024-01-31T23:59:59.5", "2024-02-01 00:00"],
+    "american": ["1/31/2024", "1/31/2024 9:05", "01/31/2024 11:59 PM", "2/1/2024 0:00"],
+    "offset": [
+        "2024-01-30T18:30:00-05:30",
+        "2024-01-31T09:05Z",
+        "2024-02-01 05:29:59.5+05:30",
+        "2024-01-31 21:00-03:00",
+    ],
+    "terse_offset": ["2024-01-30T18:30-0530", "2024-01-31 9:05+00", "2024-02-01 05:29 +0530", "2024-01-31 21:00-03"],
+}
+
+
+@pytest.mark.parametrize("spelling", STAMPS)
+def test_a_period_with_a_time_of_day_bounds_the_baseline_and_the_counts(engine, spelling):
+    names = ["period_key", "segment_0", "packed", *(f"f{n}" for n in range(9))]  # The first are the query's own.
+    table = engine.load({"at": STAMPS[spelling], "branch": [1] * 4, **dict.fromkeys(names, (1, 2, 3, 4))})
+
+    result = psi_sql.run(table, engine=engine.url, period="at", segment="branch", baseline="2024-01-31")
+
+    assert {name: feature.values for name, feature in result.spec.features.items()} == {n: [1, 2, 3] for n in names}
+    counted = {(row["feature"], row["period"], row["label"]) for row in result.detail_rows if row["row_count"]}
+    places = [("2024-01-31", "1"), ("2024-01-31", "2"), ("2024-01-31", "3"), ("2024-02-01", "(other)")]
+    assert counted == {(name, *place) for name in names for place in places}

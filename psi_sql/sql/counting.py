@@ -6,12 +6,12 @@ from statistics import geometric_mean
 from typing import TypeVar
 
 from psi_sql.columns import Column
-from psi_sql.sql.dialects import Dialect
 from psi_sql.sql.rules import Rule
 from psi_sql.sql.scan import Scan
 
 HANDFUL = 8  # Up to this many features get the plain form, if they fit one branch.
 MOST_BRANCHES = 128  # Each branch costs DuckDB a plan and a scan of its own, which cost more in a wide table.
+_TESTS_PER_PATTERN = 200  # Each branch matches a scan's patterns again, which this many comparisons make up for.
 Item = TypeVar("Item")
 
 
@@ -27,11 +27,11 @@ def _tests(rule: Rule) -> int:
     return comparisons + 1 + (1 if rule.is_cheap else reading_tests(rule.column))
 
 
-def branches(items: list[Item], tests: list[int], dialect: Dialect, most: int = MOST_BRANCHES) -> list[list[Item]]:
+def branches(items: list[Item], tests: list[int], scan: Scan, most: int = MOST_BRANCHES) -> list[list[Item]]:
     """Divide items among UNION ALL branches, by the comparisons that each needs."""
-    if dialect.branch_tests is None:
+    if scan.dialect.branch_tests is None:
         return [items] if items else []
-    budget = dialect.branch_tests or sum(tests) / most
+    budget = scan.dialect.branch_tests or max(sum(tests) / most, scan.patterns * _TESTS_PER_PATTERN)
     found: list[list[Item]] = []
     room = 0.0
     for item, cost in zip(items, tests, strict=True):
@@ -70,7 +70,8 @@ class Counting:
         rules, dialect = self.rules, self.scan.dialect
         tests = [_tests(rule) for rule in rules]
         budget = dialect.branch_tests or float("inf")
-        if len(rules) == 1 or (len(rules) <= HANDFUL and sum(tests) <= budget):
+        key_tests = 40 if self.scan.time == "zoned" else 0  # In the plain form the key shares the features' method.
+        if len(rules) == 1 or (len(rules) <= HANDFUL and sum(tests) + key_tests <= budget):
             return None
         base = max(rule.missing for rule in rules) + 1
         typical = geometric_mean(rule.missing for rule in rules)
@@ -84,4 +85,4 @@ class Counting:
         width = next((width for width in range(dialect.pack, 1, -1) if pays(width)), 1)
         starts = range(0, len(rules), width)
         packs, costs = [rules[n : n + width] for n in starts], [sum(tests[n : n + width]) for n in starts]
-        return Packing(rules, base, width, branches(packs, costs, dialect))
+        return Packing(rules, base, width, branches(packs, costs, self.scan))

@@ -45,7 +45,12 @@ def in_span(span: Span | None, scheme: Scheme, dialect: Dialect) -> str:
 def has_key(scan: Scan, keys: Sequence[str]) -> str:
     """Return a condition for the rows whose period column holds one of these values."""
     wanted = [int(key) for key in keys] if scan.key_column.kind == "integer" else keys
-    return expression("periods", "has_key", scan.dialect, scan=scan, wanted=wanted)
+    condition = expression("periods", "has_key", scan.dialect, scan=scan, wanted=wanted)
+    if keys and scan.time and _sortable_format(scan):
+        # A key is followed in the column by a space or a T, if by anything. A plain range lets the engine skip files.
+        start, stop = map(scan.dialect.literal, (min(keys), max(key + "U" for key in keys)))
+        return f"{_in_ranges(scan, [(start, stop)])} AND {condition}"
+    return condition
 
 
 def in_days(scan: Scan, ranges: Sequence[tuple[date, date]]) -> str:

@@ -67,7 +67,7 @@ class Profiling:
                 View(index, column, as_number, special, self._target if feature.method == "chimerge" else None)
             )
         tests = [4 * reading_tests(view.column) + len(view.special) for view in views]
-        return branches(views, tests, self.scan.dialect, self._most_branches)
+        return branches(views, tests, self.scan, self._most_branches)
 
 
 def _fineness(column: Column, feature: Feature) -> int:

@@ -51,6 +51,19 @@ class Scan:
         )
 
     @property
+    def computes_key(self) -> bool:
+        """Whether `period_key` takes more than reading the period column."""
+        if self.period and self.period.is_date:
+            return (self.period.kind, self.scheme.grain) != ("date", "day")
+        return self.time is not None
+
+    @property
+    def patterns(self) -> int:
+        """About how many regular expressions each row meets before any feature is read."""
+        in_key = {None: 0, "any": 1, "zoned": 2}[self.time]
+        return max(in_key, " ".join(self.conditions).lower().count("regexp_"))
+
+    @property
     def key_column(self) -> Column:
         """The column `period_key`, as the periods template makes it."""
         if self.period is None or self.time:
