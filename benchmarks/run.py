@@ -1,7 +1,7 @@
 """Print the figures of docs/performance.md.
 
 usage: python benchmarks/run.py [local] [scale] [features] [spark] [hive]
-Seeded data is kept in the folder PSI_SQL_BENCH, or in the system's temporary folder. It takes about 5 GB.
+Seeded data is kept in the folder PSI_SQL_BENCH, or in the system's temporary folder. It takes about 7 GB.
 """
 
 import os
@@ -62,6 +62,8 @@ def features():
         "CSV": ("csv", {}),
         "ChiMerge": ("parquet", {"method": "chimerge", "target": "bad"}),
         "365 daily periods": ("parquet", {"period": "day", "baseline": "2024-01"}),
+        "timestamps held as text": ("parquet", {"period": "stamp", "grain": "month"}),
+        "numbers held as text": ("text.parquet", {}),
         "50 segments": ("parquet", {"segment": "branch"}),
         "100 bins": ("parquet", {"bins": 100}),
         "text with a value per row or two": ("parquet", {"features": "employer"}),

@@ -62,7 +62,7 @@ def tenfold(folder: Path) -> Path:
 
 
 def varied(folder: Path, rows: int) -> Path:
-    """Write 30 features with a day, a branch, an employer and an outcome, shuffled, as Parquet and as CSV."""
+    """Write 30 shuffled features and some other columns: as Parquet, as CSV, and as Parquet that holds only text."""
     path = folder / f"varied_{rows}.parquet"
     if not path.exists():
         rng = np.random.default_rng(rows)
@@ -74,8 +74,11 @@ def varied(folder: Path, rows: int) -> Path:
             "employer": np.char.add("firm ", rng.integers(0, int(rows * 0.8), rows).astype(str)),
             "bad": (rng.random(rows) < 0.1 + 0.05 * np.tanh(table["f001"].to_numpy())).astype(np.int8),
         }
+        extras["stamp"] = (day + rng.integers(0, 86_400, rows).astype("timedelta64[s]")).astype(str)
         for name, values in extras.items():
             table = table.append_column(name, pa.array(values))
         pyarrow.csv.write_csv(table, path.with_suffix(".csv"))
+        texts = table.cast(pa.schema((name, pa.string()) for name in table.column_names))
+        pq.write_table(texts, path.with_suffix(".text.parquet"), row_group_size=200_000)
         pq.write_table(table, path, row_group_size=200_000)
     return path

@@ -161,8 +161,12 @@ class Job:
 
     @cached_property
     def _training(self) -> tuple[Source, Scan]:
-        source = self.source if self._train is None else self.session.open(self._train, self.spec)
-        scan = source.scan().where(users_condition(condition_for(source, self.spec.train_where, self.spec)))
+        if self._train is None:
+            source, condition = self.source, self.conditions["train_where"]
+        else:
+            source = self.session.open(self._train, self.spec)
+            condition = condition_for(source, self.spec.train_where, self.spec)
+        scan = source.scan().where(users_condition(condition))
         if not source.runner.query(scan.any_row()):
             raise DataError(f"The training data in {source.title} has no rows. Check --train and --train-where.")
         unknown = source.scan().where(f"{scan.conditions[0]} IS NULL") if self._train is None else None

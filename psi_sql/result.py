@@ -11,6 +11,7 @@ from psi_sql.errors import DataError, SpecError
 from psi_sql.runners.base import Row
 from psi_sql.session import Messages
 from psi_sql.spec import Spec
+from psi_sql.sql.counting import Counting
 from psi_sql.sql.dialects import DUCKDB
 from psi_sql.sql.filters import ANY_PERIOD, in_span
 from psi_sql.sql.layout import DETAIL_COLUMNS, RESULT_COLUMNS, Layout
@@ -58,9 +59,9 @@ class Result:
     """PSI by feature, period, segment and comparison."""
 
     def __init__(
-        self, spec: Spec, plan: Plan, counts: list[Row], messages: Messages, pipeline: Pipeline | None
+        self, spec: Spec, plan: Plan, counts: list[Row], messages: Messages, counting: Counting | None
     ) -> None:
-        self.spec, self.plan, self.counts, self._pipeline = spec, plan, counts, pipeline
+        self.spec, self.plan, self.counts, self._counting = spec, plan, counts, counting
         self.notes, self.warnings = messages.notes, messages.warnings
         self.layout = Layout(spec)
 
@@ -122,7 +123,7 @@ class Result:
     @cached_property
     def sql(self) -> str | None:
         """The statement that gives `table` from the source, or None if the counts were stored ones."""
-        return self._pipeline.sql() if self._pipeline else None
+        return self._pipeline(self._counting).sql() if self._counting else None
 
     def report(self, path: str | PathLike[str], *, lang: Literal["en", "zh"] = "en") -> None:
         """Write a report that works offline, as HTML or as a workbook according to the path's ending."""
@@ -156,17 +157,22 @@ class Result:
         features, periods = len(self.layout.names), len(self.plan.shown)
         return f"<Result: {features} features, {periods} periods>"
 
+    def _pipeline(self, counting: Counting | None = None) -> Pipeline:
+        """Score what `counting` would count, or else the counts in hand."""
+        layout, plan = self.layout, self.plan
+        dialect, counts = (counting.scan.dialect, []) if counting else (DUCKDB, self.counts)
+        spec = self.spec.but(baseline=str(span_of(plan.baseline))) if plan.baseline else self.spec
+        shown = ANY_PERIOD if plan.is_whole else in_span(span_of(plan.shown), spec.scheme, dialect)
+        origin = Origin(counting, given=given_counts(layout, [*counts, *training_counts(layout.spec)]))
+        return Pipeline(dialect, layout, origin, baseline_of(spec, dialect), shown)
+
     def _score(self, stage: str) -> list[Row]:
         from psi_sql.runners.local import DuckDBRunner
 
-        layout, plan = self.layout, self.plan
-        spec = self.spec.but(baseline=str(span_of(plan.baseline))) if plan.baseline else self.spec
-        shown = ANY_PERIOD if plan.is_whole else in_span(span_of(plan.shown), spec.scheme, DUCKDB)
-        origin = Origin(given=given_counts(layout, [*self.counts, *training_counts(layout.spec)]))
         with closing(DuckDBRunner.for_frames()) as runner:
-            rows = runner.query(Pipeline(DUCKDB, layout, origin, baseline_of(spec, DUCKDB), shown).sql(stage))
-        periods = set(plan.shown)
-        return rows if plan.is_whole else [row for row in rows if row[1] in periods]
+            rows = runner.query(self._pipeline().sql(stage))
+        periods = set(self.plan.shown)
+        return rows if self.plan.is_whole else [row for row in rows if row[1] in periods]
 
     def _worst(self, status: str) -> dict[str, Finding]:
         scheme, baseline = self.spec.scheme, self.plan.baseline

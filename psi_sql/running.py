@@ -11,12 +11,12 @@ from psi_sql.result import Result
 from psi_sql.runners.base import Row
 from psi_sql.session import Messages, Session
 from psi_sql.spec import Spec
+from psi_sql.sql.counting import Counting
 from psi_sql.sql.dialects import DUCKDB
-from psi_sql.sql.filters import ANY_PERIOD, in_span
 from psi_sql.sql.layout import Layout
-from psi_sql.sql.stages import Origin, Pipeline, baseline_of, given_counts
+from psi_sql.sql.stages import baseline_of
 from psi_sql.stored import COMMITTED, StoredCounts, is_ours, refresh
-from psi_sql.timeline import Plan, span_of
+from psi_sql.timeline import Plan
 from psi_sql.training import training_counts
 
 THIN = 100
@@ -36,15 +36,9 @@ def run_source(job: Job, periods: str | None) -> Result:
         job.messages.notes.append(
             f"{plan.shown[-1]} has only {newest} rows, too few to show most drift. Try a coarser --grain."
         )
-    dialect, layout = counting.scan.dialect, Layout(spec)
     if not job.source.is_catalogued:  # The name of a temporary table would tell a reader nothing.
-        counting = replace(counting, scan=replace(counting.scan, table=dialect.identifier("source")))
-    resolved = spec.but(baseline=str(span_of(plan.baseline))) if plan.baseline else spec
-    origin = Origin(counting, given=given_counts(layout, training_counts(layout.spec)))
-    shown = ANY_PERIOD if plan.is_whole else in_span(span_of(plan.shown), spec.scheme, dialect)
-    return _result(
-        spec, plan, counts, job.messages, Pipeline(dialect, layout, origin, baseline_of(resolved, dialect), shown)
-    )
+        counting = replace(counting, scan=replace(counting.scan, table=counting.scan.dialect.identifier("source")))
+    return _result(spec, plan, counts, job.messages, counting)
 
 
 def run_counts(session: Session, spec: Spec, counts: Any, periods: str | None) -> Result:
@@ -74,8 +68,8 @@ def run_update(job: Job, into: str, periods: str | None, *, replaces: bool) -> R
     return _result(job.spec, plan, counts, job.messages, None)
 
 
-def _result(spec: Spec, plan: Plan, counts: list[Row], messages: Messages, pipeline: Pipeline | None) -> Result:
-    result = Result(spec, plan, counts, messages, pipeline)
+def _result(spec: Spec, plan: Plan, counts: list[Row], messages: Messages, counting: Counting | None) -> Result:
+    result = Result(spec, plan, counts, messages, counting)
     layout = result.layout
     others = layout.spare
     words = Counter[int]()
