@@ -12,7 +12,7 @@ from psi_sql.columns import Column
 from psi_sql.errors import DataError
 from psi_sql.runners.base import Row, Runner
 from psi_sql.spec import Feature
-from psi_sql.sql.counting import MOST_BRANCHES
+from psi_sql.sql.counting import HANDFUL, MOST_BRANCHES
 from psi_sql.sql.given import GivenRows
 from psi_sql.sql.profiling import Profiling
 from psi_sql.sql.scan import Scan
@@ -54,12 +54,12 @@ class Profiler:
         candidates = self.candidates
         supervised = [candidate for candidate in candidates if candidate.feature.method == "chimerge"]
         target = [Candidate("", self.target, Feature())] if supervised and self.target else []
-        self._texts([*target, *(candidate for candidate in candidates if candidate.needs_texts)])
+        self._texts(target)
         for found in target:
             check_classes((found.profile.texts or Texts()).values.total(), found.column.name)
         numeric = [candidate for candidate in candidates if candidate.is_numeric]
         self._whole(self._histogram(numeric))
-        self._texts([candidate for candidate in numeric if candidate.needs_texts and not candidate.profile.texts])
+        self._many_texts([candidate for candidate in numeric if candidate.needs_texts and not candidate.profile.texts])
 
     def _fetch(self, macro: str, candidates: list[Candidate], reading: str, **inputs: Any) -> list[Row]:
         features: dict[str, Any] = {reading: [(candidate.column, candidate.feature) for candidate in candidates]}
@@ -68,13 +68,39 @@ class Profiler:
         profiling = Profiling(self.scan, target=self.target, resolution=resolution, is_wide=is_wide, **features)
         return self.runner.query(profiling.sql(macro, **inputs)) if candidates else []
 
-    def _texts(self, candidates: list[Candidate]) -> None:
-        profiles = [candidate.profile for candidate in candidates]
+    def _texts(self, target: list[Candidate]) -> None:
+        """Look for numbers first where nearly every column is text, and elsewhere once text proves too varied."""
+
+        def needing() -> list[Candidate]:
+            return [*target, *(candidate for candidate in self.candidates if candidate.needs_texts)]
+
+        unclear = [candidate for candidate in self.candidates if candidate.may_hold_numerals]
+        looks_first = len(unclear) > max(0.9 * len(self.candidates), HANDFUL)
+        self._find_numbers(unclear if looks_first else [])
+        if not self._few_texts(needing()):
+            self._find_numbers([] if looks_first else unclear)
+            self._many_texts(needing())
+
+    def _few_texts(self, candidates: list[Candidate]) -> bool:
+        """Fetch every value with its count, and say whether they were few enough for that."""
         rows = self._fetch("few_texts", candidates, "texts", limit=FEW_TEXTS + 1)
         if len(rows) > FEW_TEXTS:
-            read_profile(profiles, self._fetch("fetched", candidates, "texts"))
-        else:
-            read_profile(profiles, ((index, None, None, None, text, None, count, 1) for index, text, count in rows))
+            return False
+        found = ((index, None, None, None, text, None, count, 1) for index, text, count in rows)
+        read_profile([candidate.profile for candidate in candidates], found)
+        return True
+
+    def _many_texts(self, candidates: list[Candidate]) -> None:
+        read_profile([candidate.profile for candidate in candidates], self._fetch("fetched", candidates, "texts"))
+
+    def _find_numbers(self, candidates: list[Candidate]) -> None:
+        """Text that is clearly numbers needs no ranking of its values, which is the costliest step of all."""
+        found = [Texts() for _ in candidates]
+        for index, form, rows in self._fetch("forms", candidates, "texts"):
+            found[index].add(None, rows, form)
+        for candidate, texts in zip(candidates, found, strict=True):
+            if texts.are_surely_numbers(candidate.feature.wanted_bins):
+                candidate.read_as = "numeric"
 
     def _whole(self, candidates: list[Candidate]) -> None:
         for candidate in candidates:

@@ -1,6 +1,7 @@
 """Bins are exact, and the same by every route and on every engine."""
 
 import csv
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,34 @@ def test_quantile_cuts_are_exact(engine):
     later = data.vintage[data.vintage > 1e7 + 1].to_numpy()  # Its two heavy values are close neighbours.
     assert features["vintage"].cuts == [1e7 + 1, later.min(), *reference.deciles(later, 8)]
     assert features["few"].values == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("others", [0, 3], ids=["all text", "some text"])
+def test_text_is_told_from_numbers_alike_by_each_route(engine, others):
+    size = 22_000  # More distinct values than are fetched one by one.
+    numbers = np.random.default_rng(5).permutation(size) / 4 + 0.25
+
+    def mixed(share, odd, rest=numbers):
+        return [odd.format(n) if n < size * share else str(number) for n, number in enumerate(rest)]
+
+    texts = {
+        "clean": mixed(0, ""),
+        "blanks": mixed(0.5, " NULL"),
+        "stray_words": mixed(0.04, "w{}"),
+        "one_word": mixed(0.5, "unknown"),
+        "stray_codes": mixed(0.005, "0{}"),
+        "many_words": mixed(0.2, "w{}"),
+        "many_codes": mixed(0.02, " 0{}"),
+        "ten_values": mixed(0, "", np.arange(size) % 10),
+        "eleven_values": mixed(0, "", np.arange(size) % 11),
+    }
+    table = engine.load({**texts, **{f"n{n}": numbers for n in range(others)}})
+    with warnings.catch_warnings(action="ignore"):
+        features = psi_sql.fit(table, engine=engine.url, features=[*texts, *(f"n{n}" for n in range(others))]).features
+
+    assert {name for name in texts if features[name].groups} == {"many_words", "many_codes", "ten_values"}
+    for name, first in {"clean": 0, "blanks": 11_000, "stray_words": 880, "one_word": 11_000}.items():
+        assert features[name].cuts == reference.deciles(numbers[first:])
 
 
 @pytest.mark.parametrize("options", [{"bins": 7, "special": [-999]}, {"method": "chimerge", "target": "risk"}])

@@ -30,15 +30,17 @@ class Candidate:
         return self.read_as != "numeric" or self._has_long_integers
 
     @property
+    def may_hold_numerals(self) -> bool:
+        """Whether its values decide how it is read."""
+        return not self.read_as and self.column.kind in ("text", "char", "enum", None)
+
+    @property
     def is_numeric(self) -> bool:
-        if self.read_as or self.column.kind not in ("text", "char", "enum", None):
+        if not self.may_hold_numerals:
             return self.read_as == "numeric" or (self.column.is_number and not self.read_as)
-        values, rows = self._texts.values, self._texts.rows
-        if self.column.kind is None and not values["word"] and not values["code"]:
+        if self.column.kind is None and not self._texts.values["word"] and not self._texts.values["code"]:
             return True  # An exported profile cannot show a column's type, and this one holds only numbers.
-        known_values, known_rows = values.total() - values["blank"], rows.total() - rows["blank"]
-        mostly = values["numeral"] >= 0.9 * known_values or rows["numeral"] >= 0.95 * known_rows
-        return known_values > self.feature.wanted_bins and mostly and values["code"] <= 0.01 * known_values
+        return self._texts.are_numbers(self.feature.wanted_bins)
 
     @property
     def reason_to_skip(self) -> str | None:

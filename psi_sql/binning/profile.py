@@ -38,6 +38,20 @@ class Texts:
         if text is not None:
             self.top[text] = rows
 
+    def are_numbers(self, bins: int) -> bool:
+        """Whether text with this profile is binned as numbers."""
+        values = self.values.total() - self.values["blank"]
+        mostly = self.values["numeral"] >= 0.9 * values or self._rows_are_numerals
+        return values > bins and mostly and self.values["code"] <= 0.01 * values
+
+    def are_surely_numbers(self, bins: int) -> bool:
+        """Whether `are_numbers` holds however many more values the same rows turn out to have."""
+        return self.are_numbers(bins) and self._rows_are_numerals and not self.rows["code"]
+
+    @property
+    def _rows_are_numerals(self) -> bool:
+        return self.rows["numeral"] >= 0.95 * (self.rows.total() - self.rows["blank"])
+
     def most_frequent(self) -> list[tuple[str, int]]:
         return sorted(self.top.items(), key=lambda item: (-item[1], item[0]))  # Code points sort as UTF-8 bytes do.
 
