@@ -14,7 +14,7 @@ from psi_sql.profiler import Profiler
 from psi_sql.runners.base import Row
 from psi_sql.session import Messages, Session, Source
 from psi_sql.spec import FIT_KEYS, Spec
-from psi_sql.sql.counting import HANDFUL, Counting
+from psi_sql.sql.counting import HANDFUL, WAREHOUSE_GROUP, Counting
 from psi_sql.sql.layout import Layout
 from psi_sql.sql.rules import rule_for
 from psi_sql.sql.scan import Scan, measured_rows, users_condition
@@ -179,7 +179,7 @@ class Job:
     def _count_training(self) -> None:
         source, rows = self._training
         scan = source.scan(self.spec.segment).where(" AND ".join(rows.conditions))
-        groups, rows_per_group = 1, 1e6
+        groups, rows_per_group = 1, WAREHOUSE_GROUP
         if self.spec.segment:
             survey = Survey(source, scan, self.spec.but(period=None), self.messages, sparing=False)
             groups, rows_per_group = len(survey.timeline.sizes(["all"])["all"]), survey.rows_per_group

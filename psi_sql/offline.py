@@ -6,8 +6,9 @@ from psi_sql.binning.candidate import Candidate
 from psi_sql.choosing import candidates_for
 from psi_sql.columns import Column, Names, folded
 from psi_sql.errors import SpecError, listing
+from psi_sql.periods import LONGEST_DAYS
 from psi_sql.spec import Spec
-from psi_sql.sql.counting import Counting
+from psi_sql.sql.counting import WAREHOUSE_GROUP, Counting
 from psi_sql.sql.dialects import Dialect
 from psi_sql.sql.filters import MOVING, Window
 from psi_sql.sql.layout import Layout
@@ -42,7 +43,8 @@ class Offline:
         scan, window = self._window(scan, periods, scored=scored)
         rules = [rule_for(n, bins, self._column(bins.name)) for n, bins in enumerate(layout.bins)]
         given = given_counts(layout, training_counts(layout.spec)) if scored else None
-        return Pipeline(self.dialect, layout, Origin(Counting(scan, rules), given=given), baseline, **window)
+        counting = Counting(scan, rules, self._rows_per_group(scan))
+        return Pipeline(self.dialect, layout, Origin(counting, given=given), baseline, **window)
 
     def over_rates(self, table: str, periods: str | None) -> Pipeline:
         """The PSI stage alone, over a table of feature, bins, rate and a period."""
@@ -89,6 +91,17 @@ class Offline:
             names=[candidate.name for candidate in candidates],
             ids=[options_id(candidate.feature, spec.target) for candidate in candidates],
         )
+
+    def _rows_per_group(self, scan: Scan) -> float:
+        """Estimate the rows that share a period key and a segment, if the baseline was measured on this table."""
+        spec, scheme = self.spec, scan.scheme
+        if not (self._columns and scan.period and scheme.format and spec.baseline and spec.baseline_rows):
+            return WAREHOUSE_GROUP
+        ends = [] if spec.baseline in MOVING else scheme.ends(spec.baseline)
+        key_grain = (scan.period.is_date and scheme.grain) or scheme.format.grain
+        days = (scheme.days(ends[-1], "baseline")[1] - scheme.days(ends[0], "baseline")[0]).days if ends else 0
+        keys = days // LONGEST_DAYS[key_grain] + 1
+        return spec.baseline_rows / keys / 10.0 ** len(scan.segments)  # A guess at the values of a segment column.
 
     def _source(self) -> str:
         if not self._table and not self.spec.source:

@@ -12,6 +12,7 @@ from psi_sql.values import as_number, as_text
 
 Grain = Literal["day", "week", "month", "quarter", "year"]
 GRAINS: tuple[Grain, ...] = ("day", "week", "month", "quarter", "year")
+LONGEST_DAYS = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
 MONTH_NAMES = "jan feb mar apr may jun jul aug sep oct nov dec"
 ISO_DAY = "%Y-%m-%d"
 TIME_OF_DAY = r"[ T][0-9]{1,2}:[0-9]{2}.*$"
@@ -148,7 +149,7 @@ def first_day(day: date, grain: Grain) -> date:
 
 
 def last_day(day: date, grain: Grain) -> date:
-    reach = timedelta({"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}[grain])
+    reach = timedelta(LONGEST_DAYS[grain])
     start = first_day(day, grain)
     return date.max if date.max - start < reach else first_day(start + reach, grain) - timedelta(1)
 

@@ -32,7 +32,7 @@ def test_spark_generates_no_method_too_large_for_the_jit(engines, features, bins
     data["dt"] = [month + time for month in data["dt"]]
     table = spark.load(data)
     monitor = psi_sql.fit(data, period="dt", bins=bins)
-    typed = psi_sql.Monitor(monitor.spec.but(source=table, types_of=table))
+    typed = psi_sql.Monitor(monitor.spec.but(source=table, types_of=table, baseline_rows=10**7))
     with closing(HiveServerRunner.open(spark.url + "&spark.sql.adaptive.enabled=false")) as runner:
         plans = [runner.query("EXPLAIN CODEGEN " + each.sql("spark", source=table))[0][0] for each in (typed, monitor)]
     sizes = [max(map(int, re.findall(r"maxMethodCodeSize:(\d+)", plan))) for plan in plans]
@@ -46,3 +46,19 @@ def test_hive_scans_once_and_needs_no_more_jobs_for_more_features(engines):
     few, many = ([line.strip() for (line,) in plan] for plan in plans)
     assert few.count("Map Reduce") == many.count("Map Reduce") > 0
     assert many.count(f"alias: {table}") == 1
+
+
+@pytest.mark.parametrize(
+    ("day", "rows", "width"), [("", 200_000, 3), ("-15", 200_000, 2), ("-15", 10**7, 3), ("", 200, 1)]
+)
+def test_generated_sql_packs_only_as_many_bins_as_the_rows_of_a_period_value_fill(day, rows, width):
+    data = wide(9)
+    data["dt"] = [month + day for month in data["dt"]]
+    spec = psi_sql.fit(data, period="dt", grain="month").spec.but(source="t", types_of="t", baseline_rows=rows)
+
+    def packed(**options):
+        found = re.search(r"holds the bins of (\d) features", psi_sql.Monitor(spec).sql("spark", **options))
+        return int(found[1]) if found else 1
+
+    assert packed() == width
+    assert packed(source="another_table") == 3

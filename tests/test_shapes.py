@@ -43,7 +43,7 @@ def test_with_and_without_column_types(engine):
 
     run = monitor.run(engine=engine.url)
     assert {(row["feature"], row["bin"]): row["row_count"] for row in run.detail_rows if row["row_count"]} == EXPECTED
-    for each in (monitor, psi_sql.Monitor(run.spec)):
+    for each in (monitor, *(psi_sql.Monitor(run.spec.but(baseline_rows=rows)) for rows in (5_000, 10**6))):
         sql = each.sql(engine.dialect, stage="counts")
         assert "packed" in sql
         assert {(row[0], row[2]): row[4] for row in engine.query(sql)} == EXPECTED

@@ -12,6 +12,7 @@ from psi_sql.sql.scan import Scan
 HANDFUL = 8  # Up to this many features get the plain form, if they fit one branch.
 MOST_BRANCHES = 128  # Each branch costs DuckDB a plan and a scan of its own, which cost more in a wide table.
 _TESTS_PER_PATTERN = 200  # Each branch matches a scan's patterns again, which this many comparisons make up for.
+WAREHOUSE_GROUP = 1e6  # The rows of a period and a segment, where nothing tells how many there are.
 Item = TypeVar("Item")
 
 
@@ -56,8 +57,8 @@ class Packing:
 class Counting:
     scan: Scan
     rules: list[Rule]
-    rows_per_group: float = 1e6
-    """Rows that share a period key and a segment. Without a connection, a warehouse's worth is assumed."""
+    rows_per_group: float
+    """Rows that share a period key and a segment."""
 
     @property
     def keys_are_periods(self) -> bool:

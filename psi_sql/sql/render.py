@@ -142,6 +142,7 @@ def _environment(name: str) -> Environment:
         NUMBER=values.NUMBER,
         ZERO_PADDED=values.ZERO_PADDED,
         BLANKS=values.BLANKS,
+        LONGEST_DAYS=periods.LONGEST_DAYS,
         MONTH_NAMES=periods.MONTH_NAMES,
         TIME_OF_DAY=periods.TIME_OF_DAY,
         ZONED_TIME=periods.ZONED_TIME,
