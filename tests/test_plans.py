@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from engines import assert_same_rows
 
 import psi_sql
 from psi_sql.runners.hiveserver import HiveServerRunner
@@ -62,3 +63,22 @@ def test_generated_sql_packs_only_as_many_bins_as_the_rows_of_a_period_value_fil
 
     assert packed() == width
     assert packed(source="another_table") == 3
+
+
+@pytest.mark.filterwarnings("ignore::psi_sql.PsiWarning")
+@pytest.mark.parametrize(("features", "bins", "train"), [(27, 100, True), (216, 10, False)])
+def test_spark_gets_many_branches_as_nested_steps(engines, features, bins, train):
+    """Under WITH, planning 1,000 features runs a driver with 2 GB out of memory."""
+    spark, data = engines("spark"), wide(features) | {"note": ["\nFROM with_periods\n", "b"] * 200}
+    result = psi_sql.run(data, period="dt", bins=bins, against="both", train=data if train else None)
+    table = spark.load(data)
+    monitor = psi_sql.Monitor(result.spec.but(source=table, types_of=table, baseline_rows=None))
+
+    sql = monitor.sql("spark")
+
+    assert "WithCTE" not in spark.query("EXPLAIN EXTENDED " + sql)[0][0]
+    assert_same_rows(spark.query(sql), result.summary_rows.rows)
+    if train:
+        assert_same_rows(
+            monitor.update(engine=spark.url, into=f"{table}_psi").summary_rows.rows, result.summary_rows.rows
+        )

@@ -27,6 +27,8 @@ class Dialect:
     """The most cuts that a tuned query tries in turn. It halves any longer list first."""
     pack: int
     """The most features whose bins are worth packing into one number."""
+    copies_steps: bool = False
+    """Whether the planner keeps, for each step of a WITH, a copy of the plan of all the steps that it reads."""
 
     def identifier(self, name: str) -> str:
         """Quote a column's name, or one part of a table's."""
@@ -118,6 +120,7 @@ SPARK = replace(
     branch_tests=136,  # The JVM will not compile a method of over 8,000 bytes, and then runs ten times slower.
     chain=10,  # Compiled code pays for the branches that it guesses wrong, and a chain has only one.
     pack=3,
+    copies_steps=True,
     native={
         **HIVE.native,
         "spread": "explode({0})",

@@ -27,6 +27,9 @@ _TIDYING = [  # Layout only, and only of skeletons, which hold no text of a user
     (re.compile(r"\bNOT (\w+) IS NULL"), r"\1 IS NOT NULL"),
     (re.compile(r"WHERE\n +"), "WHERE "),
 ]
+_NESTING_NOTE = (
+    "-- The steps are nested, with the first innermost. Under WITH, each would copy the plan of every branch.\n"
+)
 
 
 def seal(sql: str) -> str:
@@ -79,11 +82,16 @@ class Statement:
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
-        self.steps: dict[str, str] = {}
+        self.steps: dict[str, tuple[str, str]] = {}
+        self._is_nested = False
 
     def step(self, name: str, comment: str = "", *, caller: Callable[[], str]) -> str:
-        self.steps[name] = f"{_comment(comment)}{name} AS (\n{_indent(transpile(caller(), self.dialect))}\n)"
+        self.steps[name] = _comment(comment), transpile(caller(), self.dialect)
         return ""
+
+    def nest(self) -> None:
+        """Write each step as a subquery where it is read, instead of under WITH."""
+        self._is_nested = True
 
     def result(self, order: Sequence[str] = (), *, into: str | None = None, caller: Callable[[], str]) -> str:
         sql = transpile(caller(), self.dialect)
@@ -92,9 +100,19 @@ class Statement:
             sql += "\n" + self.dialect.native["sorted"].format(", ".join(key + nulls for key in order))
         if into:
             sql = f"INSERT INTO {into}\n{sql}"
-        if self.steps:
-            sql = "WITH\n" + ",\n\n".join(self.steps.values()) + "\n\n" + sql
-        return sql
+        if self._is_nested:
+            return _NESTING_NOTE + self._nested(sql)
+        steps = (f"{comment}{name} AS (\n{_indent(body)}\n)" for name, (comment, body) in self.steps.items())
+        return "WITH\n" + ",\n\n".join(steps) + "\n\n" + sql if self.steps else sql
+
+    def _nested(self, sql: str) -> str:
+        """A user's text cannot start a line here, since its line breaks are still hidden."""
+
+        def subquery(found: re.Match[str]) -> str:
+            comment, body = self.steps[found[1]]
+            return f"FROM (\n{comment}{self._nested(body)}\n) AS {found[1]}"
+
+        return re.sub(rf"^ *FROM ({'|'.join(self.steps)})$", subquery, sql, flags=re.MULTILINE)
 
 
 @cache
