@@ -170,7 +170,7 @@ class Result:
     def _score(self, stage: str) -> list[Row]:
         from psi_sql.runners.local import DuckDBRunner
 
-        with closing(DuckDBRunner.for_frames()) as runner:
+        with closing(DuckDBRunner.for_arithmetic()) as runner:
             rows = runner.query(self._pipeline().sql(stage))
         periods = set(self.plan.shown)
         return rows if self.plan.is_whole else [row for row in rows if row[1] in periods]

@@ -200,3 +200,10 @@ def test_a_filter_on_training_data_in_memory_does_not_split_later_data():
     for monitor in (psi_sql.fit(data, train=data, train_where="x < 50"), psi_sql.fit(data, where="x < 50")):
         (row,) = monitor.run({"x": range(50)}).summary_rows
         assert (row["psi"], row["row_count"], row["reference_row_count"]) == (0, 50, 50)
+
+
+def test_the_same_rows_give_the_same_last_digit():
+    loans = psi_sql.demo_loans()
+    shuffled = (loans.sample(frac=1, random_state=seed) for seed in range(6))
+    runs = [psi_sql.run(each, period="issue_date", grain="month", against="both").summary_rows for each in shuffled]
+    assert all(each == runs[0] for each in runs)

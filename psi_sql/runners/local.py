@@ -18,9 +18,10 @@ from psi_sql.sql.dialects import DUCKDB, table_parts
 
 
 @cache
-def _shared_database(process: int) -> duckdb.DuckDBPyConnection:
+def _shared_database(process: int, **settings: int) -> duckdb.DuckDBPyConnection:
     """Opening a database costs more than a small query. A forked child must not use its parent's."""
-    return duckdb.connect(config={"temp_directory": str(Path(tempfile.gettempdir(), f"psi-sql-{uuid.uuid4().hex}"))})
+    spill = Path(tempfile.gettempdir(), f"psi-sql-{uuid.uuid4().hex}")
+    return duckdb.connect(config={"temp_directory": str(spill), **settings})
 
 
 class DuckDBRunner:
@@ -37,6 +38,11 @@ class DuckDBRunner:
     def for_frames(cls, timeout: float | None = None) -> Self:
         """A private session on a database that never reads files, and so can cache nothing stale."""
         return cls(_shared_database(os.getpid()).cursor(), owned=True, timeout=timeout)
+
+    @classmethod
+    def for_arithmetic(cls) -> Self:
+        """One thread adds fractions in the same order every time, and so gives the same last digit."""
+        return cls(_shared_database(os.getpid(), threads=1).cursor(), owned=True)
 
     @classmethod
     def for_files(cls, scratch: Path, timeout: float | None = None) -> Self:
