@@ -6,6 +6,7 @@ import pytest
 import servers
 from engines import Engine
 from hypothesis import settings
+from reading import Reader
 
 from psi_sql.cli import main
 
@@ -70,6 +71,11 @@ def warehouse(request, engines):
 @pytest.fixture(scope="session")
 def duck(engines):
     return engines("duckdb")
+
+
+@pytest.fixture
+def reader(tmp_path):
+    return Reader(tmp_path)
 
 
 @pytest.fixture
