@@ -76,10 +76,13 @@ class Profiler:
 
         unclear = [candidate for candidate in self.candidates if candidate.may_hold_numerals]
         looks_first = len(unclear) > max(0.9 * len(self.candidates), HANDFUL)
-        self._find_numbers(unclear if looks_first else [])
-        if not self._few_texts(needing()):
-            self._find_numbers([] if looks_first else unclear)
-            self._many_texts(needing())
+        if looks_first:
+            self._find_numbers(unclear)
+        if self._few_texts(needing()):
+            return
+        if not looks_first:
+            self._find_numbers(unclear)
+        self._many_texts(needing())
 
     def _few_texts(self, candidates: list[Candidate]) -> bool:
         """Fetch every value with its count, and say whether they were few enough for that."""

@@ -64,7 +64,7 @@ class Result:
         self.spec, self.plan, self.counts, self._counting = spec, plan, counts, counting
         self.notes, self.warnings = messages.notes, messages.warnings
         self.layout = Layout(spec)
-        self._training_counts = training_counts(self.layout.spec)  # Stale ones are refused now, not on first use.
+        self.training_counts = training_counts(self.layout.spec)  # Stale ones are refused now, not on first use.
 
     @cached_property
     def summary_rows(self) -> Rows:
@@ -164,7 +164,7 @@ class Result:
         dialect, counts = (counting.scan.dialect, []) if counting else (DUCKDB, self.counts)
         spec = self.spec.but(baseline=str(span_of(plan.baseline))) if plan.baseline else self.spec
         shown = ANY_PERIOD if plan.is_whole else in_span(span_of(plan.shown), spec.scheme, dialect)
-        origin = Origin(counting, given=given_counts(layout, [*counts, *self._training_counts]))
+        origin = Origin(counting, given=given_counts(layout, [*counts, *self.training_counts]))
         return Pipeline(dialect, layout, origin, baseline_of(spec, dialect), shown)
 
     def _score(self, stage: str) -> list[Row]:

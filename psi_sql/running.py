@@ -17,7 +17,6 @@ from psi_sql.sql.layout import Layout
 from psi_sql.sql.stages import baseline_of
 from psi_sql.stored import COMMITTED, StoredCounts, is_ours, refresh
 from psi_sql.timeline import Plan
-from psi_sql.training import training_counts
 
 THIN = 100
 
@@ -80,7 +79,7 @@ def _result(spec: Spec, plan: Plan, counts: list[Row], messages: Messages, count
         found = listing(f"{layout.names[index]} ({rows:,} rows)" for index, rows in sorted(words.items()))
         messages.warn(f"Text that is not a number went to the bin (other) in {found}.")
     if spec.segment:
-        first = [row for row in (*counts, *training_counts(layout.spec)) if row[-3] == 0]
+        first = [row for row in (*counts, *result.training_counts) if row[-3] == 0]
         newest = plan.shown[-1]
         gone = {row[1:-3] for row in first} - {row[1:-3] for row in first if row[0] == newest}
         names = sorted(" / ".join("NULL" if value is None else value for value in segment) for segment in gone)

@@ -1,7 +1,6 @@
 """Bins are exact, and the same by every route and on every engine."""
 
 import csv
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -60,6 +59,7 @@ def test_quantile_cuts_are_exact(engine):
     assert features["few"].values == [0, 1, 2, 3]
 
 
+@pytest.mark.filterwarnings("ignore::psi_sql.PsiWarning")
 @pytest.mark.parametrize("others", [0, 3], ids=["all text", "some text"])
 def test_text_is_told_from_numbers_alike_by_each_route(engine, others):
     size = 22_000  # More distinct values than are fetched one by one.
@@ -80,8 +80,7 @@ def test_text_is_told_from_numbers_alike_by_each_route(engine, others):
         "eleven_values": mixed(0, "", np.arange(size) % 11),
     }
     table = engine.load({**texts, **{f"n{n}": numbers for n in range(others)}})
-    with warnings.catch_warnings(action="ignore"):
-        features = psi_sql.fit(table, engine=engine.url, features=[*texts, *(f"n{n}" for n in range(others))]).features
+    features = psi_sql.fit(table, engine=engine.url, features=[*texts, *(f"n{n}" for n in range(others))]).features
 
     assert {name for name in texts if features[name].groups} == {"many_words", "many_codes", "ten_values"}
     for name, first in {"clean": 0, "blanks": 11_000, "stray_words": 880, "one_word": 11_000}.items():
